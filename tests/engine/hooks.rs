@@ -12,7 +12,7 @@ use sentinel_std::{
     Sentinel, Slot, ms, rules, secs,
 };
 
-use crate::support::{Mocked, Timeline, cause, observed, refusal, wait};
+use crate::support::{Mocked, Timeline, cause, observed, refusal, wait, with_rules};
 
 /// Refuses calls heavier than its number, with that number as the code.
 struct AtMost(u8);
@@ -77,6 +77,29 @@ fn a_slots_refusal_is_the_answer_and_counts_as_a_block() {
     assert_eq!((refusal.kind(), refusal.rule()), (None, None));
     let stats = sentinel.stats("db").unwrap();
     assert_eq!((stats.pass, stats.block, stats.active), (0, 3, 0));
+}
+
+/// Refuses what another instance refuses.
+struct Upstream(Mocked);
+
+impl Slot for Upstream {
+    fn check(&self, call: &CallInfo<'_>) -> Result<(), Refusal> {
+        self.0.named(call.resource).inbound().check()
+    }
+}
+
+#[test]
+fn a_refusal_that_a_slot_passes_up_is_not_put_down_to_a_rule() {
+    let limits = |count| rules![Rule::rate("db", count), Rule::system().max_rate(count)];
+    for (upstream, own) in limits(1).into_iter().zip(limits(100)) {
+        let sentinel = with_slot(Upstream(with_rules(&[upstream])), &[own]);
+        let db = sentinel.named("db").inbound();
+        db.check().unwrap();
+        let refusal = refusal(db);
+        assert_eq!((refusal.cause(), refusal.retry_after()), (Cause::Rate, Some(secs(1))));
+        assert_eq!((refusal.kind(), refusal.rule()), (None, None));
+        assert_eq!(sentinel.rules().map(|rule| rule.refusals()).collect::<Vec<_>>(), [0]);
+    }
 }
 
 #[test]

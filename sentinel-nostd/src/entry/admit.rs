@@ -178,7 +178,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
             prioritized: call.prioritized,
         };
 
-        let mut errands = Errands::new(self.hooks.slot().check(&info));
+        let mut errands = Errands::new(self.hooks.slot().check(&info).map_err(Refusal::disowned));
         let request = self.request(call, Some(caller).filter(|_| !info.context.is_empty()), mode);
         let answer = loop {
             let resource = match call.target {

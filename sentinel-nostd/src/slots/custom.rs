@@ -25,7 +25,8 @@ pub struct CallInfo<'a> {
 /// A check of your own, at the end of the chain. A pair of slots is a slot.
 ///
 /// It is asked before any lock is taken, also about calls that a rule will refuse. Its refusal is the
-/// answer only if every rule passes the call, and then no rule spends anything on it.
+/// answer only if every rule passes the call, and then no rule spends anything on it. If it passes up
+/// the refusal of another call, the answer has that cause and retry time, but names no rule.
 ///
 /// ```
 /// use sentinel_nostd::{CallInfo, Cause, MockClock, Refusal, Sentinel, Slot, Small};

@@ -159,6 +159,14 @@ impl Refusal {
         PackedId((self.reason.get() >> 32) as u32)
     }
 
+    /// This as a slot's answer. A slot may pass up another call's refusal, whose rule did not refuse this one.
+    #[inline(always)]
+    pub(crate) fn disowned(self) -> Self {
+        let cause = self.cause();
+        let code = if let Cause::Slot(code) = cause { code } else { 0 };
+        Self { retry_nanos: self.retry_nanos, ..Self::without_rule(cause, None, code) }
+    }
+
     /// A refusal for a [`Slot`](crate::Slot) to give. The code is yours.
     pub const fn from_slot(code: u8) -> Self {
         Self::without_rule(Cause::Slot(code), None, code)
