@@ -3,7 +3,6 @@
 use std::{
     fmt,
     sync::{Arc, PoisonError, RwLock},
-    thread,
 };
 
 pub use sentinel_nostd::storage::PatternRule;
@@ -11,6 +10,7 @@ use sentinel_nostd::{
     Owner,
     storage::{Empty, Patterns},
 };
+use spin::{RelaxStrategy, Yield};
 
 /// One owner's pattern rules, compiled.
 pub trait PatternSet: Send + Sync {
@@ -67,7 +67,7 @@ impl Patterns for PatternBanks {
     }
 
     fn pause() {
-        thread::yield_now();
+        Yield::relax();
     }
 }
 

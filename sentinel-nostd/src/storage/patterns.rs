@@ -63,5 +63,8 @@ impl Patterns for NoPatterns {
 
     fn matching(&self, _: bool, _: Option<&str>, _: &mut dyn FnMut(Owner, PatternRule<'_>)) {}
 
-    fn pause() {}
+    #[inline(always)]
+    fn pause() {
+        portable_atomic::hint::spin_loop();
+    }
 }

@@ -1,11 +1,9 @@
 //! A node: the second window, of two half-second buckets, and the calls that are running.
 
-use core::hint;
-
 use portable_atomic::{
     AtomicBool, AtomicU16,
     Ordering::{Acquire, Relaxed, Release},
-    fence,
+    fence, hint,
 };
 
 use super::{
