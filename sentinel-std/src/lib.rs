@@ -23,6 +23,8 @@ mod builder;
 mod client;
 mod clock;
 mod context;
+#[cfg(feature = "dashboard")]
+pub mod dashboard;
 mod events;
 #[cfg(feature = "gateway")]
 mod gateway;
