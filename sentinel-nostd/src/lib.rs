@@ -69,6 +69,8 @@ mod defmt_support;
 pub use chain::{DryRunCounts, OVERFLOW_NAME, Sentinel};
 #[cfg(feature = "defmt")]
 pub use defmt_support::DefmtLog;
+#[doc(hidden)]
+pub use entry::Receipt;
 pub use entry::{Call, CallError, Entry, Guard, Instance, Reservation, Resource, Run};
 pub use load::NameError;
 pub use node::OverflowCounts;

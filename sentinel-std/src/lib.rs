@@ -57,7 +57,7 @@ pub use context::Context;
 #[cfg(feature = "tracing")]
 pub use events::Tracer;
 #[cfg(feature = "gateway")]
-pub use gateway::{GATEWAY_RESOURCE, GatewayPass, GatewayRequest, GatewayTarget};
+pub use gateway::{GATEWAY_PREFIX, GatewayPass, GatewayRequest, GatewayTarget};
 pub use heap::{Heap, Name};
 pub use instance::{Engine, Sentinel};
 #[cfg(feature = "prometheus")]

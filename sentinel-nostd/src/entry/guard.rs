@@ -71,6 +71,12 @@ impl<P: Instance> Guard<P> {
         }
     }
 
+    /// The instance that admitted the call.
+    #[inline(always)]
+    pub fn instance(&self) -> &P {
+        &self.sentinel
+    }
+
     /// This call, for [`Context::inside`](crate::Context::inside).
     #[inline(always)]
     pub fn as_parent(&self) -> Parent {

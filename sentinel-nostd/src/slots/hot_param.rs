@@ -7,7 +7,7 @@ use super::{
     pacing::{LastDue, Pace},
 };
 use crate::{
-    node::{Holds, Link, Standing},
+    node::{Holds, KeyRing, Link, Linked, Standing},
     rule::{Decimal, Key, KeyLimit, KeyPolicy, spelled_integer},
     storage::{KeyHasher, Map, Storage},
     time::{Fine, Hz},
@@ -84,6 +84,17 @@ impl Allowance {
     }
 }
 
+/// What one call took from one key.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct Spending {
+    pub hash: u64,
+    pub weight: u32,
+    pub arrival: u64,
+    /// When its wait was to end.
+    pub start: u64,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct HotParam {
     pub policy: KeyPolicy,
@@ -136,11 +147,7 @@ impl HotParam {
         let Tables { keys: map, listed, rings, holds, credit, .. } = &mut *site.tables;
         let exceptions = rings.get(self.exceptions.ring).map(|ring| ring.entries);
         let limiter = |hash| {
-            let entry = exceptions.and_then(|exceptions| listed.find(exceptions.salted(hash)));
-            let allowance = match entry.map(|entry| &entry.value) {
-                Some(Listed::Exception(allowance)) => allowance,
-                _ => &self.usual,
-            };
+            let allowance = self.allowance::<E::Storage>(exceptions, listed, hash);
             Limiter { limit: &self.policy.limit, allowance, now, hz: E::HZ }
         };
         let Some(ring) = rings.get_mut(ring) else { return Ok(()) };
@@ -159,8 +166,50 @@ impl HotParam {
         }
     }
 
+    /// Undoes `spending`, unless the key has been refilled since, or a later call has queued behind it.
+    pub fn refund<S: Storage>(
+        &self,
+        ring: Link,
+        Tables { keys, listed, rings, .. }: &mut Tables<S>,
+        &Spending { hash, weight, arrival, start }: &Spending,
+    ) -> Option<()> {
+        let ring = rings.get(ring).filter(|_| self.policy.argument == 0)?;
+        let state = &mut keys.find_mut(ring.entries.salted(hash))?.value;
+        let latest = state.0.get()?;
+        match self.policy.limit {
+            KeyLimit::Tokens { .. } if latest.ticks() <= arrival => {
+                state.set_spent(state.spent().saturating_sub(weight as Count));
+            }
+            KeyLimit::Paced { .. } if latest.ticks() <= start => {
+                let exceptions = rings.get(self.exceptions.ring).map(|ring| ring.entries);
+                let interval = self.allowance::<S>(exceptions, listed, hash).interval;
+                match latest.ticks().checked_sub(Fine::ZERO.plus(interval, weight).ticks()) {
+                    Some(earlier) => state.take_turn(latest.with_ticks(earlier)),
+                    None => *state = KeyState::NEW,
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// The limit of the key `hash`. `exceptions` is the rule's ring in `listed`.
     #[inline(always)]
-    fn argument_hash<E: Engine>(&self, call: &Attempt<'_>, engine: &E) -> Option<u64> {
+    pub(super) fn allowance<'a, S: Storage>(
+        &'a self,
+        exceptions: Option<KeyRing>,
+        listed: &'a S::Listed<Linked<Listed<S>>>,
+        hash: u64,
+    ) -> &'a Allowance {
+        let entry = exceptions.and_then(|exceptions| listed.find(exceptions.salted(hash)));
+        match entry.map(|entry| &entry.value) {
+            Some(Listed::Exception(allowance)) => allowance,
+            _ => &self.usual,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn argument_hash<E: Engine>(&self, call: &Attempt<'_>, engine: &E) -> Option<u64> {
         let Arguments { first_hash, rest } = call.request.arguments;
         let index = match usize::try_from(self.policy.argument) {
             Ok(index) => index,

@@ -1,63 +1,54 @@
-//! Keeps the tables of arguments in step with the engine's rules.
+//! Keeps the table of selectors in step with the engine's rules.
 //!
-//! A selector keeps its argument for as long as it is loaded, which is how its keys keep what they spent.
-//! A new one takes an argument that no rule in force reads, and requests fill it from before its rules
-//! come into force. So a request is judged rightly whether it meets the old rules or the new.
+//! While a load is under way, a request asks the old selectors and then the new. Whenever the load commits,
+//! it has met all of the old rules or all of the new.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     sync::{
-        Arc, Mutex, PoisonError, RwLock, RwLockReadGuard,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
 };
 
+use arc_swap::ArcSwap;
 use sentinel_nostd::{
     LoadError, Owner, Rule,
-    rule::{KeyLimit, KeyPolicy, KeyRule},
+    rule::{KeyPolicy, KeyRule},
 };
 
-use super::{
-    GATEWAY_RESOURCE, Group, Selector,
-    table::{Argument, Table},
-};
+use super::{Group, Selector, table::Table};
 
 /// What one load says of the gateway.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Definitions {
     pub rules: Vec<GatewayRule>,
     pub groups: Vec<Arc<Group>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct GatewayRule {
     pub position: u32,
     pub selector: Arc<Selector>,
-    /// Its argument is still to be set.
     pub policy: KeyPolicy,
     pub dry_run: bool,
 }
 
-/// What one owner has in force.
-#[derive(Default)]
-struct Loaded {
-    /// By the text of their selectors.
-    arguments: BTreeMap<String, Argument>,
-    groups: Vec<Arc<Group>>,
-}
-
-#[derive(Default)]
-pub(super) struct Tables {
-    pub live: Table,
-    /// The arguments that a load under way adds.
-    pub staged: Table,
+impl GatewayRule {
+    fn as_rule(&self) -> (u32, Rule<'_>) {
+        let (resource, policy) =
+            (self.selector.resource(), KeyPolicy { argument: 0, ..self.policy });
+        let rule = KeyRule { resource, policy, exceptions: &[], dry_run: self.dry_run };
+        (self.position, Rule::HotParam(rule))
+    }
 }
 
 /// An instance's gateway rules, of all owners.
 #[derive(Default)]
 pub(crate) struct Gateway {
-    owners: Mutex<BTreeMap<Owner, Loaded>>,
-    /// A request holds it until it is judged, so none is left with tables that were replaced.
-    tables: RwLock<Tables>,
+    owners: Mutex<BTreeMap<Owner, Definitions>>,
+    /// The table in force, and after it that of any load under way.
+    pub(super) tables: ArcSwap<Vec<Arc<Table>>>,
     is_in_use: AtomicBool,
 }
 
@@ -65,10 +56,6 @@ impl Gateway {
     #[inline]
     pub(super) fn is_in_use(&self) -> bool {
         self.is_in_use.load(Ordering::Acquire)
-    }
-
-    pub(super) fn tables(&self) -> RwLockReadGuard<'_, Tables> {
-        self.tables.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Replaces `owner`'s definitions, if `load` puts the rules that it is given in force.
@@ -83,69 +70,35 @@ impl Gateway {
         if is_empty && !owners.contains_key(&owner) {
             return load(&[]);
         }
-        let (loaded, rules) = assign_arguments(&owners, owner, new);
         let others = owners.iter().filter(|(other, _)| **other != owner).map(|(_, other)| other);
-        let all = others.chain([&loaded]);
-        let groups = all.clone().flat_map(|loaded| &loaded.groups);
-        let next = Table::new(all.flat_map(|loaded| loaded.arguments.values()), groups.clone());
-        let old = owners.get(&owner).map(|old| &old.arguments);
-        let added = loaded.arguments.iter().filter(|(text, new)| {
-            let old = old.and_then(|old| old.get(*text));
-            old.is_none_or(|old| new.needs_entry && !old.needs_entry)
-        });
-        let staged = Table::new(added.map(|(_, argument)| argument), groups);
+        let all = others.chain([new]);
+        let selectors = all.clone().flat_map(|all| &all.rules).map(|rule| &rule.selector);
+        let next = Arc::new(Table::new(selectors, all.flat_map(|all| &all.groups)));
 
-        self.publish(|tables| tables.staged = staged);
-        if let Err(refused) = load(&rules) {
-            self.publish(|tables| tables.staged = Table::default());
-            return Err(refused);
-        }
-        self.publish(|tables| *tables = Tables { live: next, staged: Table::default() });
+        let live = Vec::clone(&self.tables.load());
+        self.publish(live.iter().chain([&next]).cloned().collect());
+        let loaded = load(&new.rules.iter().map(GatewayRule::as_rule).collect::<Vec<_>>());
+        self.publish(if loaded.is_ok() { vec![next] } else { live });
+        loaded?;
         if is_empty {
             owners.remove(&owner);
         } else {
-            owners.insert(owner, loaded);
+            owners.insert(owner, new.clone());
         }
         Ok(())
     }
 
-    /// The selectors in force, by their arguments.
+    /// The selectors in force, by their resources.
     #[cfg(feature = "prometheus")]
-    pub fn selectors(&self) -> BTreeMap<i16, Arc<Selector>> {
+    pub fn selectors(&self) -> BTreeMap<Box<str>, Arc<Selector>> {
         let owners = self.owners.lock().unwrap_or_else(PoisonError::into_inner);
-        let arguments = owners.values().flat_map(|loaded| loaded.arguments.values());
-        arguments.map(|argument| (argument.index, Arc::clone(&argument.selector))).collect()
+        let selectors = owners.values().flat_map(|all| &all.rules).map(|rule| &rule.selector);
+        selectors.map(|selector| (selector.resource().into(), Arc::clone(selector))).collect()
     }
 
-    fn publish(&self, change: impl FnOnce(&mut Tables)) {
-        let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
-        change(&mut tables);
-        let is_in_use = !(tables.live.is_empty() && tables.staged.is_empty());
+    fn publish(&self, tables: Vec<Arc<Table>>) {
+        let is_in_use = tables.iter().any(|table| !table.is_empty());
+        self.tables.store(Arc::new(tables));
         self.is_in_use.store(is_in_use, Ordering::Release);
     }
-}
-
-fn assign_arguments(
-    owners: &BTreeMap<Owner, Loaded>,
-    owner: Owner,
-    new: &Definitions,
-) -> (Loaded, Vec<(u32, Rule<'static>)>) {
-    let in_force = owners.values().flat_map(|loaded| loaded.arguments.values());
-    let taken: BTreeSet<_> = in_force.map(|argument| argument.index).collect();
-    let mut free = (0..i16::MAX).filter(|index| !taken.contains(index));
-    let mut arguments = BTreeMap::new();
-    let rules = new.rules.iter().map(|rule| {
-        let argument = arguments.entry(rule.selector.to_string()).or_insert_with_key(|text| {
-            let kept = owners.get(&owner).and_then(|old| old.arguments.get(text));
-            // They run out only far past the rules that a resource takes, so that load is refused.
-            let index = kept.map(|kept| kept.index).or_else(|| free.next()).unwrap_or(i16::MAX);
-            Argument { index, selector: Arc::clone(&rule.selector), needs_entry: false }
-        });
-        argument.needs_entry |= !matches!(rule.policy.limit, KeyLimit::Tokens { .. });
-        let policy = KeyPolicy { argument: argument.index, ..rule.policy };
-        let (resource, dry_run) = (GATEWAY_RESOURCE, rule.dry_run);
-        (rule.position, Rule::HotParam(KeyRule { resource, policy, exceptions: &[], dry_run }))
-    });
-    let rules = rules.collect();
-    (Loaded { arguments, groups: new.groups.clone() }, rules)
 }

@@ -1,8 +1,7 @@
 //! Gateway rules: limits on HTTP requests by client address, host, header, query parameter or cookie.
 //!
-//! They are hot-parameter rules on one resource, [`GATEWAY_RESOURCE`]. Each [`Selector`] has an argument
-//! of its own there, which is absent unless the request concerns it. So one call judges a request's route
-//! and all its API groups, all or nothing, and the route's own arguments and rules are left alone.
+//! They are hot-parameter rules. Each [`Selector`] has a resource of its own, and a request makes a call to
+//! each that it meets. If a later one refuses it, or its route does, the earlier ones get their tokens back.
 
 mod loading;
 mod pass;
@@ -22,5 +21,5 @@ pub(crate) use selector::Selector;
 pub(crate) use table::Group;
 pub(crate) use text_match::{How, TextMatch};
 
-/// The resource that holds all gateway rules, and counts the requests that they pass and refuse.
-pub const GATEWAY_RESOURCE: &str = "sentinel_gateway";
+/// Starts the name of each resource that holds gateway rules, and counts what they pass and refuse.
+pub const GATEWAY_PREFIX: &str = "sentinel_gateway: ";

@@ -1,19 +1,23 @@
 //! Judging a request, and what it holds once it has passed.
 
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
-use sentinel_nostd::{AsyncClock, Clock, Hooks, Key, Outcome, Refusal};
+use sentinel_nostd::{AsyncClock, Clock, Hooks, Outcome, Receipt, Refusal};
+use smallvec::SmallVec;
 
-use super::{GATEWAY_RESOURCE, GatewayRequest};
+use super::{GatewayRequest, table::Table};
 use crate::{OwnedEntry, Sentinel, SystemClock};
+
+/// How often a request is judged while loads keep overtaking it. An observer may load on every call.
+const MOST_TRIES: u8 = 8;
 
 /// A request that the gateway rules admit. Wait for its [`turn`](Self::turn), and drop it when the
 /// request is over: until then it holds its places under concurrency rules.
 #[must_use = "a paced request has to wait, and dropping the pass frees its places"]
 pub struct GatewayPass<C: Clock = SystemClock, H: Hooks = ()> {
-    entry: Option<OwnedEntry<C, H>>,
+    calls: Vec<(OwnedEntry<C, H>, Receipt)>,
     wait: Duration,
-    turn: Option<(Sentinel<C, H>, u64)>,
+    turn: Option<u64>,
 }
 
 impl<C: Clock, H: Hooks> Sentinel<C, H> {
@@ -23,59 +27,59 @@ impl<C: Clock, H: Hooks> Sentinel<C, H> {
         self.gateway().is_in_use()
     }
 
-    /// Judges a request by the gateway rules of `route` and of its path's API groups, all or nothing.
-    /// Call it before the route's own resource is entered.
-    ///
-    /// A load waits for this call, so a slot or an observer must not load rules from within it.
+    /// Judges a request by the gateway rules of `route` and of its path's API groups. Call it before the
+    /// route's own resource is entered, and [`refund`](GatewayPass::refund) the pass if that refuses.
     ///
     /// # Errors
     ///
     /// A rule refuses the request, which has then spent nothing.
-    #[inline]
     pub fn reserve_gateway(
         &self,
         route: &str,
         request: &impl GatewayRequest,
     ) -> Result<GatewayPass<C, H>, Refusal> {
-        if self.has_gateway_rules() {
-            self.judge(route, request)
-        } else {
-            Ok(GatewayPass::default())
+        let mut tries_left = MOST_TRIES;
+        loop {
+            let tables = self.gateway().tables.load();
+            let pass = self.judge(&tables, route, request)?;
+            tries_left -= 1;
+            if tries_left == 0 || Arc::ptr_eq(&tables, &self.gateway().tables.load()) {
+                return Ok(pass);
+            }
+            pass.refund();
         }
     }
 
     fn judge(
         &self,
+        tables: &[Arc<Table>],
         route: &str,
         request: &impl GatewayRequest,
     ) -> Result<GatewayPass<C, H>, Refusal> {
-        let tables = self.gateway().tables();
-        let (mut keys, mut needs_entry) = (Vec::new(), false);
-        for table in [&tables.live, &tables.staged] {
-            table.find(route, request, |argument| {
-                if let Some(key) = argument.selector.key(request) {
-                    keys.push((usize::from(argument.index.unsigned_abs()), key));
-                    needs_entry |= argument.needs_entry;
-                }
+        let mut met = SmallVec::<[_; 4]>::new();
+        for table in tables {
+            table.find(route, request, |selector| {
+                met.extend(selector.key(request).map(|key| (selector.resource(), key)));
             });
         }
-        let Some(last) = keys.iter().map(|(index, _)| *index).max() else {
-            return Ok(GatewayPass::default());
-        };
-        let mut args = vec![Key::Absent; last + 1];
-        for (index, key) in &keys {
-            args[*index] = Key::Bytes(key);
+        let mut pass = GatewayPass::default();
+        for (index, (resource, key)) in met.iter().enumerate() {
+            if met[..index].iter().any(|(earlier, _)| earlier == resource) {
+                continue;
+            }
+            let (reservation, receipt) = match self.named(resource).key(key).reserve_with_receipt()
+            {
+                Ok(admitted) => admitted,
+                Err(refusal) => {
+                    pass.refund();
+                    return Err(refusal);
+                }
+            };
+            pass.wait = pass.wait.max(reservation.wait());
+            pass.turn = pass.turn.max(reservation.turn());
+            pass.calls.push((self.own(reservation.start()), receipt));
         }
-        let call = self.named(GATEWAY_RESOURCE).args(&args);
-        if !needs_entry {
-            return call.check().map(|()| GatewayPass::default());
-        }
-        let reservation = call.reserve()?;
-        Ok(GatewayPass {
-            wait: reservation.wait(),
-            turn: reservation.turn().map(|tick| (self.clone(), tick)),
-            entry: Some(self.own(reservation.start())),
-        })
+        Ok(pass)
     }
 }
 
@@ -90,23 +94,38 @@ impl<C: Clock, H: Hooks> GatewayPass<C, H> {
     where
         C: AsyncClock,
     {
-        if let Some((sentinel, tick)) = &self.turn {
-            sentinel.clock().sleep_until(*tick).await;
+        if let Some(((entry, _), tick)) = self.calls.first().zip(self.turn) {
+            entry.instance().clock().sleep_until(tick).await;
         }
+    }
+
+    /// Gives the gateway rules back what the request spent, as it will not be served.
+    pub fn refund(mut self) {
+        for (entry, receipt) in self.calls.drain(..) {
+            entry.instance().refund(receipt);
+            entry.end(Outcome::Ignored);
+        }
+    }
+
+    /// The clock's tick at which the wait is over, if there is a wait.
+    #[cfg(feature = "http")]
+    pub(crate) fn turn_tick(&self) -> Option<u64> {
+        self.turn
     }
 }
 
 /// A pass that holds nothing and does not wait.
 impl<C: Clock, H: Hooks> Default for GatewayPass<C, H> {
     fn default() -> Self {
-        Self { entry: None, wait: Duration::ZERO, turn: None }
+        Self { calls: Vec::new(), wait: Duration::ZERO, turn: None }
     }
 }
 
 impl<C: Clock, H: Hooks> Drop for GatewayPass<C, H> {
+    #[inline]
     fn drop(&mut self) {
         // The outcome is the route's to count.
-        if let Some(entry) = self.entry.take() {
+        while let Some((entry, _)) = self.calls.pop() {
             entry.end(Outcome::Ignored);
         }
     }

@@ -1,10 +1,13 @@
 //! Which requests a gateway rule counts, and under what key.
 
-use std::{fmt, net::IpAddr};
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    net::IpAddr,
+};
 
 use sentinel_nostd::{Rule, rule::KeyRule};
 
-use super::{GatewayRequest, Part, TextMatch, request::Value};
+use super::{GATEWAY_PREFIX, GatewayRequest, Part, TextMatch, request::Value};
 use crate::client;
 
 /// The key of requests that have no one value: they all count together.
@@ -19,7 +22,15 @@ pub enum GatewayTarget {
     ApiGroup,
 }
 
-/// Selectors that print alike are alike.
+impl GatewayTarget {
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Route => "route",
+            Self::ApiGroup => "API group",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Selector {
     pub target: GatewayTarget,
@@ -27,9 +38,30 @@ pub(crate) struct Selector {
     pub part: Part,
     /// Only values that pass it are limited.
     pub filter: Option<TextMatch>,
+    resource: Box<str>,
 }
 
 impl Selector {
+    pub fn new(
+        target: GatewayTarget,
+        name: Box<str>,
+        part: Part,
+        filter: Option<TextMatch>,
+    ) -> Self {
+        let mut resource = format!("{GATEWAY_PREFIX}{} {name:?}, {part}", target.in_words());
+        if let Some(filter) = &filter {
+            // A pattern can be as long as a whole name may be.
+            let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(filter.to_string());
+            resource += &format!(", pattern {digest:016x}");
+        }
+        Self { target, name, part, filter, resource: resource.into() }
+    }
+
+    /// Holds its rules. Selectors that are alike share one.
+    pub fn resource(&self) -> &str {
+        &self.resource
+    }
+
     /// The key of a request to the target, unless the filter leaves it out.
     pub(super) fn key<'r>(&self, request: &'r impl GatewayRequest) -> Option<Value<'r>> {
         if let Part::Client = self.part
@@ -56,10 +88,7 @@ impl Selector {
 
     /// The engine's words for one of its rules, with the target and keys in place of resource and argument.
     pub fn describe(&self, mut rule: KeyRule<'_>) -> Option<String> {
-        let lead = match self.target {
-            GatewayTarget::Route => "route",
-            GatewayTarget::ApiGroup => "API group",
-        };
+        let lead = self.target.in_words();
         rule.policy.argument = 0;
         let text = Rule::HotParam(KeyRule { resource: &self.name, ..rule }).to_string();
         let (limit, rest) = text.rsplit_once("each value of argument 0")?;
@@ -79,11 +108,5 @@ fn octets(address: IpAddr) -> Vec<u8> {
     match address {
         IpAddr::V4(address) => address.octets().into(),
         IpAddr::V6(address) => address.octets().into(),
-    }
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} {:?} for {}", self.target, self.name, self.keys())
     }
 }

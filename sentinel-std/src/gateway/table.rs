@@ -1,4 +1,4 @@
-//! From a request's route and path to the arguments that it has to fill.
+//! From a request's route and path to the selectors that it meets.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -14,26 +14,19 @@ pub(crate) struct Group {
     pub paths: Vec<TextMatch>,
 }
 
-/// A selector, and the argument through which its rules get their key.
-#[derive(Clone)]
-pub(super) struct Argument {
-    pub index: i16,
-    pub selector: Arc<Selector>,
-    /// Whether one of its rules queues calls or counts running ones.
-    pub needs_entry: bool,
-}
+type Selectors = Vec<Arc<Selector>>;
 
 #[derive(Default)]
 pub(super) struct Table {
-    by_route: HashMap<Box<str>, Vec<Argument>, foldhash::fast::RandomState>,
+    by_route: HashMap<Box<str>, Selectors, foldhash::fast::RandomState>,
     /// Only the groups that a rule names.
-    by_group: Vec<(Vec<TextMatch>, Vec<Argument>)>,
+    by_group: Vec<(Vec<TextMatch>, Selectors)>,
 }
 
 impl Table {
     /// Groups of one name add up.
     pub fn new<'a>(
-        arguments: impl Iterator<Item = &'a Argument>,
+        selectors: impl Iterator<Item = &'a Arc<Selector>>,
         groups: impl Iterator<Item = &'a Arc<Group>>,
     ) -> Self {
         let mut table = Self::default();
@@ -41,13 +34,12 @@ impl Table {
         for group in groups {
             by_group.entry(&group.name).or_default().0.extend_from_slice(&group.paths);
         }
-        for argument in arguments {
-            let Selector { target, name, .. } = &*argument.selector;
-            if let Some((_, arguments)) = by_group.get_mut(&**name) {
-                arguments.push(argument.clone());
+        for selector in selectors {
+            if let Some((_, selectors)) = by_group.get_mut(&*selector.name) {
+                selectors.push(Arc::clone(selector));
             }
-            if *target == GatewayTarget::Route {
-                table.by_route.entry(name.clone()).or_default().push(argument.clone());
+            if selector.target == GatewayTarget::Route {
+                table.by_route.entry(selector.name.clone()).or_default().push(Arc::clone(selector));
             }
         }
         table.by_group.extend(by_group.into_values().filter(|(_, rules)| !rules.is_empty()));
@@ -58,12 +50,12 @@ impl Table {
         self.by_route.is_empty() && self.by_group.is_empty()
     }
 
-    /// Calls `found` for each argument of the request's route and groups.
-    pub fn find(
-        &self,
+    /// Calls `found` for each selector of the request's route and groups.
+    pub fn find<'t>(
+        &'t self,
         route: &str,
         request: &impl GatewayRequest,
-        mut found: impl FnMut(&Argument),
+        mut found: impl FnMut(&'t Arc<Selector>),
     ) {
         self.by_route.get(route).into_iter().flatten().for_each(&mut found);
         if self.by_group.is_empty() {
@@ -74,6 +66,6 @@ impl Table {
         let normal = normalized(sent);
         let fits = |path: &TextMatch| path.matches(sent) || normal != sent && path.matches(&normal);
         let groups = self.by_group.iter().filter(|(paths, _)| paths.iter().any(fits));
-        groups.flat_map(|(_, arguments)| arguments).for_each(found);
+        groups.flat_map(|(_, selectors)| selectors).for_each(found);
     }
 }

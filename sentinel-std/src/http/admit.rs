@@ -61,7 +61,13 @@ impl<C: Clock, H: Hooks> Setup<C, H> {
         #[cfg(feature = "gateway")]
         if details.is_inbound && !details.is_exempt && sentinel.has_gateway_rules() {
             let pass = sentinel.reserve_gateway(details.resource(), head)?;
-            return Ok(Admission::ask(sentinel, details)?.holding(pass, sentinel.clock()));
+            return match Admission::ask(sentinel, details) {
+                Ok(admission) => Ok(admission.holding(pass)),
+                Err(refusal) => {
+                    pass.refund();
+                    Err(refusal)
+                }
+            };
         }
         Admission::ask(sentinel, details)
     }

@@ -44,11 +44,8 @@ impl<C: Clock, H: Hooks> Admission<C, H> {
     /// Holds `pass` for as long as the call, which then also waits for the pass's turn.
     #[cfg(all(feature = "http", feature = "gateway"))]
     #[inline]
-    pub fn holding(mut self, pass: crate::GatewayPass<C, H>, clock: &C) -> Self {
-        if !pass.wait().is_zero() {
-            let ticks = pass.wait().saturating_mul(C::TICKS_PER_SECOND).as_secs();
-            self.turn = self.turn.max(Some(clock.now().saturating_add(ticks)));
-        }
+    pub fn holding(mut self, pass: crate::GatewayPass<C, H>) -> Self {
+        self.turn = self.turn.max(pass.turn_tick());
         if let Some(active) = &mut self.running.0 {
             active.pass = pass;
         }

@@ -12,7 +12,7 @@ use crate::{Name, Sentinel};
 pub(super) struct Wording<'s, C, H> {
     sentinel: &'s Sentinel<C, H>,
     #[cfg(feature = "gateway")]
-    selectors: BTreeMap<i16, Arc<crate::gateway::Selector>>,
+    selectors: BTreeMap<Box<str>, Arc<crate::gateway::Selector>>,
 }
 
 impl<'s, C: Clock, H> Wording<'s, C, H> {
@@ -40,9 +40,7 @@ impl<'s, C: Clock, H> Wording<'s, C, H> {
     #[cfg(feature = "gateway")]
     fn of_gateway_rule(&self, rule: Rule<'_>) -> Option<String> {
         match rule {
-            Rule::HotParam(rule) if rule.resource == crate::GATEWAY_RESOURCE => {
-                self.selectors.get(&rule.policy.argument)?.describe(rule)
-            }
+            Rule::HotParam(rule) => self.selectors.get(rule.resource)?.describe(rule),
             _ => None,
         }
     }

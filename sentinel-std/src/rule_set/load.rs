@@ -38,9 +38,9 @@ struct Patterns(Vec<(u32, WrittenRule)>);
 
 impl PatternSet for Patterns {
     fn matching(&self, name: Option<&str>, found: &mut dyn FnMut(PatternRule<'_>)) {
-        // A `.*` rule is meant for each route, not for all of them together.
+        // A `.*` rule is meant for the routes, which would else meet it twice.
         #[cfg(feature = "gateway")]
-        if name == Some(crate::GATEWAY_RESOURCE) {
+        if name.is_some_and(|name| name.starts_with(crate::GATEWAY_PREFIX)) {
             return;
         }
         for &(position, ref written) in &self.0 {

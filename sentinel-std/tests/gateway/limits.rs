@@ -2,12 +2,16 @@
 
 use std::{
     pin::pin,
+    sync::OnceLock,
     task::{Context, Waker},
+    time::Duration,
 };
 
-use sentinel_std::{GATEWAY_RESOURCE, Key, RuleKind, ms, secs};
+use sentinel_std::{
+    CallInfo, Key, MockClock, Observer, Owner, RuleKind, RuleSet, Sentinel, ms, secs,
+};
 
-use crate::{Gateway, Request, get};
+use crate::{Gateway, Request, WHOLE_ROUTE, get};
 
 #[test]
 fn a_rate_has_its_period_and_burst_and_only_its_route() {
@@ -17,7 +21,7 @@ fn a_rate_has_its_period_and_burst_and_only_its_route() {
     let refusal = gateway.reserve(&get("/r")).unwrap_err();
     assert_eq!(refusal.kind(), Some(RuleKind::HotParam));
     assert_eq!(refusal.retry_after().unwrap().as_secs(), 60);
-    let stats = gateway.0.stats(GATEWAY_RESOURCE).unwrap();
+    let stats = gateway.0.stats(WHOLE_ROUTE).unwrap();
     assert_eq!((stats.pass, stats.block, stats.active), (3, 2, 0));
     gateway.0.clock().advance(secs(61));
     assert_eq!(gateway.repeat(get("/r"), 3), "++-");
@@ -46,7 +50,8 @@ fn a_pass_holds_its_place_until_it_is_dropped() {
     assert_eq!(gateway.answers([ann.clone(), bob]), "-+");
     drop(pass);
     assert_eq!(gateway.repeat(ann, 2), "++");
-    assert_eq!(gateway.0.stats(GATEWAY_RESOURCE).unwrap().active, 0);
+    let stats = gateway.0.stats(r#"sentinel_gateway: route "/r", each client address"#);
+    assert_eq!(stats.unwrap().active, 0);
 }
 
 #[test]
@@ -80,4 +85,56 @@ fn a_pattern_for_every_resource_does_not_limit_all_routes_together() {
             "flow": [{"resource": ".*", "regex": true, "count": 1}]}"#,
     );
     assert_eq!(gateway.repeat(get("/r"), 4), "+++-");
+}
+
+#[test]
+fn a_refunded_request_leaves_its_token_and_its_turn_to_the_next() {
+    let tokens = Gateway::with_rule(r#""count": 2, "intervalSec": 3600"#);
+    (0..5).for_each(|_| tokens.reserve(&get("/r")).unwrap().refund());
+    assert_eq!(tokens.repeat(get("/r"), 3), "++-");
+
+    let paced = Gateway::with_rule(r#""count": 4, "controlBehavior": "pacing""#);
+    let waits = [(); 3].map(|()| {
+        paced.reserve(&get("/r")).unwrap().refund();
+        paced.reserve(&get("/r")).unwrap().wait()
+    });
+    assert_eq!(waits, [ms(0), ms(250), ms(500)]);
+}
+
+#[test]
+fn a_late_refund_lets_nothing_more_through() {
+    let tokens = Gateway::with_rule(r#""count": 1"#);
+    let before_refill = tokens.reserve(&get("/r")).unwrap();
+    tokens.0.clock().advance(secs(2));
+    assert_eq!(tokens.repeat(get("/r"), 1), "+");
+    before_refill.refund();
+    assert_eq!(tokens.repeat(get("/r"), 1), "-");
+
+    let paced = Gateway::with_rule(r#""count": 4, "controlBehavior": "pacing""#);
+    let [first, _second] = [(); 2].map(|()| paced.reserve(&get("/r")).unwrap());
+    first.refund();
+    assert_eq!(paced.reserve(&get("/r")).unwrap().wait(), ms(500));
+}
+
+#[test]
+fn an_observer_may_load_rules_during_a_gateway_call() {
+    static SENTINEL: OnceLock<Sentinel<MockClock, ((), Reloader)>> = OnceLock::new();
+    struct Reloader;
+
+    fn reload() {
+        let rules = RuleSet::from_json(r#"{"gatewayFlow": [{"resource": "/r", "count": 2}]}"#);
+        SENTINEL.get().unwrap().load_set(Owner::Source(0), &rules.unwrap()).unwrap();
+    }
+
+    impl Observer for Reloader {
+        fn passed(&self, _: &CallInfo<'_>, _: Duration) {
+            reload();
+        }
+    }
+
+    let sentinel = Sentinel::builder().clock(MockClock::new()).observer(Reloader).build();
+    let sentinel = SENTINEL.get_or_init(|| sentinel);
+    reload();
+    let passes = [(); 3].map(|()| sentinel.reserve_gateway("/r", &get("/r")).is_ok());
+    assert_eq!(passes, [true, true, false]);
 }

@@ -12,6 +12,8 @@ use std::net::IpAddr;
 
 use sentinel_std::{GatewayPass, GatewayRequest, MockClock, Owner, Refusal, RuleSet, Sentinel};
 
+const WHOLE_ROUTE: &str = r#"sentinel_gateway: route "/r", all requests together"#;
+
 #[derive(Clone, Default)]
 struct Request {
     route: &'static str,

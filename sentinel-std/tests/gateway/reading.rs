@@ -115,7 +115,7 @@ fn a_fault_in_a_group_names_its_field() {
 
 #[test]
 fn too_many_rules_are_refused_at_the_first_that_does_not_fit() {
-    let rule = |n| format!(r#"{{"resource": "/{n}", "count": 1}}"#);
+    let rule = |n| format!(r#"{{"resource": "/r", "count": {n}}}"#);
     let text = format!("[{}]", (0..4097).map(rule).collect::<Vec<_>>().join(","));
     let rules = RuleSet::from_json_array(FileKind::GatewayFlow, &text).unwrap();
     let sentinel = Sentinel::new();

@@ -6,13 +6,12 @@ use axum::{Router, body::Body, extract::ConnectInfo, response::Response, routing
 use futures_util::FutureExt;
 use http::{Request, request::Builder};
 use sentinel_std::{
-    GATEWAY_RESOURCE,
     http::{ForwardingHeader, HttpLayer},
     ms,
 };
 use tower::ServiceExt;
 
-use crate::Gateway;
+use crate::{Gateway, WHOLE_ROUTE};
 
 fn routes() -> Router {
     Router::new().route("/r", get(async || "body")).route("/users/{id}", get(async || ()))
@@ -119,7 +118,7 @@ fn a_place_is_held_until_the_body_ends_or_the_route_refuses() {
     assert_eq!(statuses(&app, [to("/r")]), [429]);
     drop(unread);
     assert_eq!(statuses(&app, [to("/r"), to("/r")]), [200, 429]);
-    let stats = gateway.0.stats(GATEWAY_RESOURCE).unwrap();
+    let stats = gateway.0.stats(WHOLE_ROUTE).unwrap();
     assert_eq!((stats.pass, stats.block, stats.active), (3, 1, 0));
 }
 
@@ -134,4 +133,18 @@ fn a_paced_request_reaches_its_handler_at_its_turn() {
         queued.as_mut().now_or_never().map(|response| response.status().as_u16())
     });
     assert_eq!(answers, [None, None, Some(200)]);
+}
+
+#[test]
+fn a_request_that_its_route_refuses_spends_no_gateway_token() {
+    let gateway = Gateway::new(
+        r#"{"gatewayFlow": [{"resource": "/r", "count": 2, "intervalSec": 3600}],
+            "flow": [{"resource": "/r", "count": 1}]}"#,
+    );
+    let app = guarded(&gateway);
+    let answers = [(); 3].map(|()| {
+        gateway.0.clock().advance(ms(1000));
+        statuses(&app, [to("/r"), to("/r"), to("/r")])
+    });
+    assert_eq!(answers, [[200, 429, 429], [200, 429, 429], [429, 429, 429]]);
 }

@@ -104,7 +104,7 @@ pub(crate) fn read(object: &Node<'_>, patterns: &mut Compiler) -> Result<Meaning
         rule,
         is_dry_run: fields.get("dryRun").flag()?,
         pattern: None,
-        selector: Some(Arc::new(Selector { target, name, part, filter })),
+        selector: Some(Arc::new(Selector::new(target, name, part, filter))),
         dialect: Dialect::Java,
         caveats: caveats.into(),
     })
