@@ -46,11 +46,19 @@ pub(crate) struct Registry {
     pub work: Work,
     /// Whether pattern rules are in force or being staged.
     pub has_patterns: bool,
+    /// The calls on their way to the overflow node that count on there being none.
+    pub unmatched: u16,
 }
 
 impl Empty for Registry {
-    const EMPTY: Self =
-        Self { share: Share::EMPTY, version: 0, hand: 0, work: Work::None, has_patterns: false };
+    const EMPTY: Self = Self {
+        share: Share::EMPTY,
+        version: 0,
+        hand: 0,
+        work: Work::None,
+        has_patterns: false,
+        unmatched: 0,
+    };
 }
 
 impl Registry {

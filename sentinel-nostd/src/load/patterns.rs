@@ -8,7 +8,7 @@ use super::{
     translate::{Problem, with_own_exceptions},
 };
 use crate::{
-    chain::{Installed, Role, Sentinel, Shard, Spec, Work, walk},
+    chain::{Installed, Registry, Role, Sentinel, Shard, Spec, Work, walk},
     node::{Bank, Link},
     rule::{KeyLimit, LoadError, Millis, Owner, PackedId, RuleKind},
     slots::{Engine, Matched, flow::Keeps},
@@ -27,6 +27,25 @@ impl Kinds {
 
     fn has(self, kind: RuleKind) -> bool {
         self.0 & 1 << kind as u8 != 0
+    }
+}
+
+/// A call that goes to the overflow node without matching its name, as there are no patterns.
+struct Unmatched<'a, L: Lock<Registry>>(&'a L);
+
+impl<'a, L: Lock<Registry>> Unmatched<'a, L> {
+    fn begin(lock: &'a L) -> Option<Self> {
+        lock.with(|registry| {
+            registry.unmatched =
+                registry.unmatched.checked_add(1).filter(|_| !registry.has_patterns)?;
+            Some(Self(lock))
+        })
+    }
+}
+
+impl<L: Lock<Registry>> Drop for Unmatched<'_, L> {
+    fn drop(&mut self) {
+        self.0.with(|registry| registry.unmatched -= 1);
     }
 }
 
@@ -66,7 +85,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         name: &str,
         body: impl FnOnce(Option<&Matched>) -> R,
     ) -> R {
-        if !self.registry.with(|registry| registry.has_patterns) {
+        if let Some(_unmatched) = Unmatched::begin(&self.registry) {
             return body(None);
         }
         let _turn = Turn::take(self, Work::Making);
@@ -79,9 +98,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
 
     /// Lets calls in to a resource that has just been made, once it has the pattern rules in force.
     pub(super) fn open(&self, resource: ResourceKey, name: &str) {
-        if !S::HAS_PATTERNS
-            || self.with_member(resource.slot(), |member| member.is(resource)) != Some(false)
-        {
+        if !S::HAS_PATTERNS {
             return;
         }
         let bank = self.live_bank();
@@ -189,6 +206,10 @@ impl<C: Clock, S: Storage, H> Load<'_, C, S, H> {
             return Ok(());
         }
         let sentinel = self.stager.sentinel;
+        // Calls that set out before there were patterns would meet all of them, matching or not.
+        while sentinel.registry.with(|registry| registry.unmatched > 0) {
+            S::Patterns::pause();
+        }
         let explain = |(id, problem): (PackedId, Problem)| problem.at(id.unpack().position);
         // This comes first, as it makes the resources that patterns relate to.
         self.stager.stage_patterns(ResourceKey::OVERFLOW, None).map_err(explain)?;

@@ -33,9 +33,9 @@ impl fmt::Display for NameError {
 impl core::error::Error for NameError {}
 
 enum Step {
-    Known(ResourceKey),
-    /// A slot has been given to the name, which cannot be called until it is opened.
-    Made(ResourceKey),
+    Ready(ResourceKey),
+    /// A slot has been given to the name, which can be neither called nor reclaimed until it is opened.
+    Closed(ResourceKey),
     Occupied,
     Outdated,
     NeedsTurn,
@@ -79,16 +79,14 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
             let step = self.registry.with(|registry| match known {
                 _ if registry.version != version => Step::Outdated,
                 Some(key) => {
-                    self.claim(registry, key, claim).map_or(Step::Outdated, |()| Step::Known(key))
+                    self.claim(registry, key, claim).map_or(Step::Outdated, |()| Step::Ready(key))
                 }
                 None if S::HAS_PATTERNS && registry.has_patterns && !has_turn => Step::NeedsTurn,
-                None => {
-                    self.place(registry, &stored, claim, now).map_or(Step::Occupied, Step::Made)
-                }
+                None => self.place(registry, &stored, claim, now).unwrap_or(Step::Occupied),
             });
             match step {
-                Step::Known(key) => return Ok(key),
-                Step::Made(key) => {
+                Step::Ready(key) => return Ok(key),
+                Step::Closed(key) => {
                     self.open(key, name);
                     return Ok(key);
                 }
@@ -147,7 +145,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         name: &S::Name,
         claim: Option<Claim>,
         now: u64,
-    ) -> Option<ResourceKey> {
+    ) -> Option<Step> {
         let (most, for_traffic) = (self.most_resources(), self.sizes().traffic_resources);
         let (slot, before) = if registry.share.has_room(claim.is_some(), most, for_traffic) {
             self.blocks.make(Self::locate(registry.share.used as usize + 1).0)?;
@@ -167,7 +165,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         });
         self.names.bind(key, name);
         registry.version = registry.version.wrapping_add(1);
-        Some(key)
+        Some(if waits_for_patterns { Step::Closed(key) } else { Step::Ready(key) })
     }
 
     /// Empties `slot` if nothing would be lost, and returns its last incarnation.
