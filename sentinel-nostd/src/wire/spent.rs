@@ -20,6 +20,9 @@ use crate::{
     window::clamp_count,
 };
 
+/// The bit of a selection that stands for other origins.
+const FOR_OTHERS: u32 = 2;
+
 /// What tells one strict rule of a resource from another, whatever its count and whoever owns it.
 #[derive(PartialEq)]
 struct Identity<'a> {
@@ -38,7 +41,7 @@ impl<'a> Identity<'a> {
             id.and_then(|id| shard.tables.labels.get(id)).map_or("", |label| &label.name)
         };
         let selection = u32::from(flow.origin().is_some())
-            | u32::from(flow.is_for_others()) << 1
+            | (u32::from(flow.is_for_others()) * FOR_OTHERS)
             | u32::from(context.is_some()) << 2;
         Some(Self {
             period: flow.span.0,
@@ -74,6 +77,8 @@ impl<'a> Record<'a> {
         let identity =
             Identity { period, selection, origin: reader.text(), context: reader.text() };
         let (ordinal, origin_hash, batches) = (reader.u32(), reader.u64(), reader.u32());
+        // Any other rule has room for one lane, and would refuse every call if a stray one took it.
+        reader.require(origin_hash == 0 || selection & FOR_OTHERS != 0);
         let rest = reader.clone();
         for _ in 0..batches {
             let _batch = (reader.u64(), reader.u64());

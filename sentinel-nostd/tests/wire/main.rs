@@ -4,6 +4,7 @@ mod golden;
 mod loading;
 mod properties;
 mod random;
+mod spent;
 mod stats;
 
 use sentinel_nostd::{
