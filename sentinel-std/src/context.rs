@@ -1,6 +1,6 @@
 //! The thread's context: the entrance, the origin and the call that is running.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use sentinel_nostd::{DEFAULT_CONTEXT, Parent, storage::Ambient};
 
@@ -28,29 +28,32 @@ impl Caller {
     /// The names in `context`, and the thread's for those that it leaves out.
     #[inline]
     fn of_call(context: &sentinel_nostd::Context<'_>) -> Self {
-        let Self { entrance, origin } =
-            if ThreadAmbient::has_names() { current_caller() } else { Self::default() };
-        let entrance = context.entrance.map(Name::new).or(entrance);
-        Self { entrance, origin: context.origin.map(Name::new).or(origin) }
+        let name = |given: Option<&str>, of: fn(&Self) -> &Option<Name>| match given {
+            Some(text) => Some(Name::new(text)),
+            None if ThreadAmbient::has_names() => CALLER.with(|caller| of(caller).clone()),
+            None => None,
+        };
+        Self {
+            entrance: name(context.entrance, |caller| &caller.entrance),
+            origin: name(context.origin, |caller| &caller.origin),
+        }
     }
 
-    #[inline]
-    fn swap_with_thread(&mut self) {
-        // While the thread is being torn down, there is no context to set.
-        CALLER
-            .try_with(|caller| {
-                FRAME.with(|frame| frame.has_names.set(self.has_names()));
-                std::mem::swap(&mut *caller.borrow_mut(), self);
-            })
-            .ok();
+    /// Runs `work` with these names as the thread's. They are lent, as copying them stalls the processor.
+    #[inline(always)]
+    fn lend<R>(&self, work: impl FnOnce() -> R) -> R {
+        let _names = SetHasNames::to(self.has_names());
+        CALLER.set(self, work)
     }
 }
 
 thread_local! {
     static FRAME: Frame =
         const { Frame { has_names: Cell::new(false), refusals: Cell::new(0), parent: Cell::new(None) } };
-    static CALLER: RefCell<Caller> = const { RefCell::new(Caller { entrance: None, origin: None }) };
 }
+
+// It is read only while the frame says that there are names.
+scoped_tls::scoped_thread_local!(static CALLER: Caller);
 
 /// Where calls come from: an entrance, an origin, and the call that they are made inside.
 ///
@@ -100,7 +103,10 @@ impl Context {
 
     /// This thread's context.
     pub fn current() -> Self {
-        Self { caller: current_caller(), parent: ThreadAmbient::parent() }
+        Self {
+            caller: Caller::of_call(&sentinel_nostd::Context::NONE),
+            parent: ThreadAmbient::parent(),
+        }
     }
 
     /// The entrance's name.
@@ -118,17 +124,15 @@ impl Context {
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let is_nested = ThreadAmbient::has_names();
         let is_entering = !is_nested && self.caller.has_names();
-        let _caller = is_entering.then(|| SetCaller::to(self.caller.clone()));
         let _parent = (is_entering || self.parent.is_some()).then(|| SetParent::to(self.parent));
-        work()
+        if is_entering { self.caller.lend(work) } else { work() }
     }
 
-    /// Runs `work` in this context, whatever surrounds it now. The names are lent, not copied.
-    #[inline]
-    pub(crate) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        let _caller = LentCaller::from(&mut self.caller);
+    /// Runs `work` in this context, whatever surrounds it now.
+    #[inline(always)]
+    pub(crate) fn lend<R>(&self, work: impl FnOnce() -> R) -> R {
         let _parent = SetParent::to(self.parent);
-        work()
+        self.caller.lend(work)
     }
 
     /// What the work of a call that was given `context` runs in.
@@ -137,11 +141,6 @@ impl Context {
     pub(crate) fn of_call(context: &sentinel_nostd::Context<'_>) -> Self {
         Self { caller: Caller::of_call(context), parent: context.parent }
     }
-}
-
-#[inline]
-fn current_caller() -> Caller {
-    CALLER.try_with(|caller| caller.borrow().clone()).unwrap_or_default()
 }
 
 /// Puts the thread's parent back when it goes, also in a panic.
@@ -161,37 +160,20 @@ impl Drop for SetParent {
     }
 }
 
-/// Puts the thread's entrance and origin back when it goes, also in a panic.
-struct SetCaller(Caller);
+/// Likewise for whether the thread has an entrance or an origin.
+struct SetHasNames(bool);
 
-impl SetCaller {
-    fn to(mut caller: Caller) -> Self {
-        caller.swap_with_thread();
-        Self(caller)
+impl SetHasNames {
+    #[inline(always)]
+    fn to(has_names: bool) -> Self {
+        Self(FRAME.with(|frame| frame.has_names.replace(has_names)))
     }
 }
 
-impl Drop for SetCaller {
+impl Drop for SetHasNames {
+    #[inline(always)]
     fn drop(&mut self) {
-        self.0.swap_with_thread();
-    }
-}
-
-/// As [`SetCaller`], for names that go back to their owner.
-struct LentCaller<'a>(&'a mut Caller);
-
-impl<'a> LentCaller<'a> {
-    #[inline]
-    fn from(caller: &'a mut Caller) -> Self {
-        caller.swap_with_thread();
-        Self(caller)
-    }
-}
-
-impl Drop for LentCaller<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.swap_with_thread();
+        FRAME.with(|frame| frame.has_names.set(self.0));
     }
 }
 
@@ -209,11 +191,9 @@ impl Ambient for ThreadAmbient {
 
     #[inline]
     fn resume<R>(saved: Option<&Context>, work: impl FnOnce() -> R) -> R {
-        let caller = saved.map(|saved| &saved.caller).filter(|caller| caller.has_names());
-        let differs = caller.is_some() || Self::has_names();
-        let _caller = differs.then(|| SetCaller::to(caller.cloned().unwrap_or_default()));
-        let _parent = SetParent::to(saved.and_then(|saved| saved.parent));
-        work()
+        const NONE: &Context =
+            &Context { caller: Caller { entrance: None, origin: None }, parent: None };
+        saved.unwrap_or(NONE).lend(work)
     }
 
     #[inline(always)]
@@ -222,13 +202,11 @@ impl Ambient for ThreadAmbient {
     }
 
     #[inline(always)]
-    fn with_names<R>(runs_hooks: bool, body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R {
+    fn with_names<R>(body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R {
         if !Self::has_names() {
             return body(None, None);
         }
-        let lend = |caller: &Caller| body(caller.entrance.as_deref(), caller.origin.as_deref());
-        // Slots and observers may set a context of their own, so they get a copy.
-        if runs_hooks { lend(&current_caller()) } else { CALLER.with_borrow(lend) }
+        CALLER.with(|caller| body(caller.entrance.as_deref(), caller.origin.as_deref()))
     }
 
     #[inline(always)]
@@ -238,9 +216,8 @@ impl Ambient for ThreadAmbient {
 
     #[inline(always)]
     fn inside<R>(context: &sentinel_nostd::Context<'_>, work: impl FnOnce() -> R) -> R {
-        let _caller = context.has_names().then(|| SetCaller::to(Caller::of_call(context)));
         let _parent = SetParent::to(context.parent);
-        work()
+        if context.has_names() { Caller::of_call(context).lend(work) } else { work() }
     }
 
     #[inline(always)]

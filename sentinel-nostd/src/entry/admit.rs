@@ -114,7 +114,6 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         body: impl FnOnce(&Caller<'_>) -> R,
     ) -> R {
         S::Ambient::with_names(
-            Self::HAS_HOOKS,
             #[inline(always)]
             |entrance, origin| {
                 let entrance = given.entrance.or(entrance).filter(|name| *name != DEFAULT_CONTEXT);

@@ -89,8 +89,8 @@ pub trait Ambient {
     /// Whether an entrance or an origin is set. Every call asks, so it must be cheap.
     fn has_names() -> bool;
 
-    /// Runs `body` with the entrance and the origin that are set. It sets others only if `runs_hooks`.
-    fn with_names<R>(runs_hooks: bool, body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R;
+    /// Runs `body` with the entrance and the origin that are set.
+    fn with_names<R>(body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R;
 
     /// The call that is running.
     fn parent() -> Option<Parent>;
@@ -128,7 +128,7 @@ impl Ambient for NoAmbient {
         false
     }
 
-    fn with_names<R>(_: bool, body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R {
+    fn with_names<R>(body: impl FnOnce(Option<&str>, Option<&str>) -> R) -> R {
         body(None, None)
     }
 

@@ -50,6 +50,7 @@ impl Sender<'_> {
 }
 
 impl Clients {
+    #[inline]
     pub fn sender_of<'r>(&self, request: &RequestHead<'r>) -> Sender<'r> {
         let peer =
             self.find_peer.as_ref().map_or_else(|| socket_peer(request), |find| find(request));
@@ -141,6 +142,7 @@ pub(super) struct ClientKey {
 impl ClientKey {
     const LONGEST: &str = "ffff:ffff:ffff:ffff::";
 
+    #[inline(always)]
     pub fn of(address: Option<IpAddr>) -> Self {
         let mut key = Self { text: [0; _], length: 0 };
         match address.map(crate::client::group) {
@@ -162,15 +164,19 @@ impl ClientKey {
         self.length = Self::LONGEST.len() - room.len();
     }
 
-    /// As `Display` would, at a fraction of its cost.
+    /// As `Display` would, at a fraction of its cost. It is one store, which the hash can read back at once.
+    #[inline]
     fn push_dotted(&mut self, address: Ipv4Addr) {
-        for octet in address.octets() {
+        let mut text = 0_u128;
+        for octet in address.octets().into_iter().rev() {
             let digits = [b'0' + octet / 100, b'0' + octet / 10 % 10, b'0' + octet % 10, b'.'];
             let leading_zeros = usize::from(octet < 100) + usize::from(octet < 10);
-            let shifted = u32::from_le_bytes(digits) >> (8 * leading_zeros);
-            self.text[self.length..][..digits.len()].copy_from_slice(&shifted.to_le_bytes());
-            self.length += digits.len() - leading_zeros;
+            let length = digits.len() - leading_zeros;
+            text = text << (8 * length)
+                | u128::from(u32::from_le_bytes(digits) >> (8 * leading_zeros));
+            self.length += length;
         }
+        self.text[..size_of::<u128>()].copy_from_slice(&text.to_le_bytes());
         self.length -= ".".len();
     }
 }

@@ -18,24 +18,25 @@ mod with_axum {
 
     #[derive(Default)]
     pub struct Matched {
-        template: Option<MatchedPath>,
+        is_routed: bool,
         parameters: Option<RawPathParams>,
     }
 
     impl Matched {
         #[inline]
         pub fn of(extensions: &mut Extensions) -> Self {
-            let template = extensions.get::<MatchedPath>().cloned();
-            let has_parameters = template.as_ref().is_some_and(|path| path.as_str().contains('{'));
+            let template = extensions.get::<MatchedPath>();
+            let has_parameters = template.is_some_and(|path| path.as_str().contains('{'));
             Self {
-                template,
+                is_routed: template.is_some(),
                 parameters: has_parameters.then(|| parameters_of(extensions)).flatten(),
             }
         }
 
+        /// Looking it up again is cheaper than sharing it, which every thread would do at once.
         #[inline]
-        pub fn template(&self) -> Option<&str> {
-            self.template.as_ref().map(MatchedPath::as_str)
+        pub fn template<'r>(&self, extensions: &'r Extensions) -> Option<&'r str> {
+            self.is_routed.then(|| extensions.get().map(MatchedPath::as_str))?
         }
 
         /// The values, percent-decoded.
@@ -66,7 +67,7 @@ mod without_axum {
             Self {}
         }
 
-        pub fn template(&self) -> Option<&str> {
+        pub fn template<'r>(&self, _: &'r http::Extensions) -> Option<&'r str> {
             None
         }
 

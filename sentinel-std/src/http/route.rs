@@ -33,7 +33,7 @@ impl Routes {
         is_resource: impl FnOnce(&str) -> bool,
         details: &mut CallDetails<'r>,
     ) -> Option<Box<UnprovenMethod>> {
-        let (path, template) = (request.uri.path(), matched.template());
+        let (path, template) = (request.uri.path(), matched.template(request.extensions));
         let is_grpc = is_grpc_call(request, template);
         let is_method = is_grpc && details.is_inbound;
         let goes_by_path = is_grpc || template.is_none();

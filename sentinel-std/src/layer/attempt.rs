@@ -37,7 +37,7 @@ struct Queued<S, Request> {
 }
 
 impl<S: Service<Request>, Request, C: Clock, H: Hooks> Attempt<S, Request, C, H> {
-    #[inline]
+    #[inline(always)]
     pub fn start(
         sentinel: &Sentinel<C, H>,
         Admission { mut running, turn }: Admission<C, H>,

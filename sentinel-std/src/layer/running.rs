@@ -66,10 +66,10 @@ struct Active<C: Clock, H: Hooks> {
 
 impl<C: Clock, H: Hooks> Running<C, H> {
     /// Runs `work` in the call's context. If it panics, the call has failed.
-    #[inline]
+    #[inline(always)]
     pub fn within<R>(&mut self, work: impl FnOnce() -> R) -> R {
         let unwinding = FailOnDrop(self);
-        let result = match &mut unwinding.0.0 {
+        let result = match &unwinding.0.0 {
             Some(active) => active.context.lend(work),
             None => work(),
         };
