@@ -15,7 +15,12 @@ use axum::{
     serve::ListenerExt,
 };
 use clap::Parser;
-use sentinel_std::{PROMETHEUS_CONTENT_TYPE, Sentinel, SystemClock, Tracer, http::HttpLayer, ms};
+use sentinel_std::{
+    PROMETHEUS_CONTENT_TYPE, Sentinel, SystemClock, Tracer,
+    dashboard::{CommandPort, Dashboard},
+    http::HttpLayer,
+    ms,
+};
 use serde::Deserialize;
 use tokio::net::TcpListener;
 
@@ -32,6 +37,38 @@ struct Options {
     /// A rule file to load and watch. Its resources are the routes
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
+    #[command(flatten)]
+    joining: Joining,
+}
+
+#[derive(clap::Args)]
+struct Joining {
+    /// A Sentinel dashboard to appear in
+    #[arg(long, value_name = "HOST:PORT")]
+    dashboard: Option<String>,
+    /// The name that it lists this service under
+    #[arg(long, value_name = "NAME", default_value = "service", requires = "dashboard")]
+    app: String,
+    /// Let it change rules. They are saved to the first rule file
+    #[arg(long, requires = "dashboard")]
+    allow_writes: bool,
+    /// Where to listen for it, instead of the first free port from 8719
+    #[arg(long, value_name = "ADDRESS:PORT", requires = "dashboard")]
+    command_port: Option<SocketAddr>,
+}
+
+impl Joining {
+    fn join(self, sentinel: &Traced) -> io::Result<Option<CommandPort>> {
+        let Some(address) = self.dashboard else { return Ok(None) };
+        let mut dashboard = Dashboard::new(self.app, address);
+        if self.allow_writes {
+            dashboard = dashboard.allow_writes();
+        }
+        if let Some(address) = self.command_port {
+            dashboard = dashboard.listen(address);
+        }
+        dashboard.join(sentinel).map(Some)
+    }
 }
 
 #[derive(Deserialize)]
@@ -48,8 +85,9 @@ async fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-async fn serve(Options { listen, rules }: Options) -> Result<(), Box<dyn Error>> {
+async fn serve(Options { listen, rules, joining }: Options) -> Result<(), Box<dyn Error>> {
     let sentinel = Sentinel::builder().observer(Tracer::new()).watch_all(rules).build()?;
+    let command_port = joining.join(&sentinel)?;
     let app = Router::new()
         .route("/ok", get(async || "ok\n"))
         .route("/fail", get(async || (StatusCode::INTERNAL_SERVER_ERROR, "failed\n")))
@@ -63,6 +101,9 @@ async fn serve(Options { listen, rules }: Options) -> Result<(), Box<dyn Error>>
     let listener = TcpListener::bind(listen).await;
     let listener = listener.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
     println!("listening on http://{}", listener.local_addr()?);
+    if let Some(port) = &command_port {
+        println!("answering the dashboard on {}", port.address());
+    }
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
     Ok(axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).await?)
 }

@@ -3,6 +3,8 @@
 //! A [`mod@format`] turns text into a tree of values, and a [`dialect`] turns the tree into rules.
 
 mod dialect;
+#[cfg(feature = "dashboard")]
+pub(crate) mod edit;
 mod error;
 mod file;
 mod format;

@@ -63,7 +63,7 @@ impl Error for SourceError {
 }
 
 /// Text that cannot forge a log line or steer a terminal. Text that is already escaped stays as it is.
-pub(super) struct Escaped<'a>(pub &'a str);
+pub(crate) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -19,6 +19,9 @@ pub(super) struct Feed {
     /// Held from reading to loading, so that older rules never overtake newer ones.
     reader: Mutex<Reader>,
     status: Mutex<SourceStatus>,
+    /// Absent unless the source is a file.
+    #[cfg(feature = "dashboard")]
+    pub file: Option<crate::RuleFile>,
 }
 
 struct Reader {
@@ -107,8 +110,12 @@ impl Feed {
             failures: 0,
             error: None,
         };
-        let reader = Reader { source, last_rest: 0, rest_left: 0, postponed: None };
-        let feed = Self { reader: Mutex::new(reader), status: Mutex::new(status) };
+        let feed = Self {
+            #[cfg(feature = "dashboard")]
+            file: super::rewriting::file_of(&*source),
+            reader: Mutex::new(Reader { source, last_rest: 0, rest_left: 0, postponed: None }),
+            status: Mutex::new(status),
+        };
         let mut reader = lock(&feed.reader);
         feed.load(reader.read(), &mut reader, sentinel)?;
         drop(reader);
@@ -120,8 +127,27 @@ impl Feed {
     }
 
     pub fn reload<C: Clock, H>(&self, sentinel: &Sentinel<C, H>) -> Result<(), SourceError> {
+        self.read_and_load(&mut lock(&self.reader), sentinel)
+    }
+
+    /// Holds off polls during `change`, and reloads if it succeeds.
+    #[cfg(feature = "dashboard")]
+    pub fn reload_after<C: Clock, H, E>(
+        &self,
+        sentinel: &Sentinel<C, H>,
+        change: impl FnOnce() -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut reader = lock(&self.reader);
-        let loaded = self.load(reader.read(), &mut reader, sentinel);
+        // A failure now is that of a later edit, and goes into the status.
+        change().map(|()| drop(self.read_and_load(&mut reader, sentinel)))
+    }
+
+    fn read_and_load<C: Clock, H>(
+        &self,
+        reader: &mut Reader,
+        sentinel: &Sentinel<C, H>,
+    ) -> Result<(), SourceError> {
+        let loaded = self.load(reader.read(), reader, sentinel);
         loaded.inspect_err(|error| self.note_failure(error))
     }
 

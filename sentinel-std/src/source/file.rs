@@ -37,6 +37,11 @@ impl FileSource {
         Self { file, seen: Content::NotAFile, polls_left: 0 }
     }
 
+    #[cfg(feature = "dashboard")]
+    pub fn file(&self) -> &RuleFile {
+        &self.file
+    }
+
     fn look(&self) -> Content {
         if fs::metadata(self.file.path()).is_ok_and(|found| !found.is_file()) {
             return Content::NotAFile;

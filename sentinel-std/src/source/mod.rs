@@ -3,13 +3,18 @@
 mod error;
 mod feed;
 mod file;
+#[cfg(feature = "dashboard")]
+mod rewriting;
 
 use std::{
+    any::Any,
     error::Error,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
+#[cfg(feature = "dashboard")]
+pub(crate) use error::Escaped;
 pub use error::SourceError;
 use feed::Feed;
 pub(crate) use file::FileSource;
@@ -26,7 +31,7 @@ pub type SourceResult = Result<RuleSet, Box<dyn Error + Send + Sync>>;
 ///
 /// Each source has a thread of its own, so its methods may block. If one fails or panics, the
 /// source's last good rules stay in force.
-pub trait RuleSource: Send + 'static {
+pub trait RuleSource: Any + Send {
     /// What logs and [`SourceStatus`] call it. Leave passwords out.
     fn name(&self) -> String;
 

@@ -1,6 +1,7 @@
 //! The `sentinel` command.
 
 mod check;
+mod columns;
 mod compile;
 mod failure;
 mod input;
@@ -8,6 +9,7 @@ mod printable;
 mod replay;
 mod rule_files;
 mod stats;
+mod top;
 
 use std::{
     io::{self, Write},
@@ -26,6 +28,7 @@ enum Command {
     Replay(replay::Options),
     Compile(compile::Options),
     Stats(stats::Options),
+    Top(top::Options),
     /// Print the JSON Schema of rule files, for editors.
     Schema,
 }
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Replay(options) => replay::run(&options),
         Command::Compile(options) => compile::run(&options),
         Command::Stats(options) => stats::run(&options),
+        Command::Top(options) => top::run(&options),
         Command::Schema => print_schema(),
     };
     outcome.unwrap_or_else(Failure::report)

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, BufWriter, Read, Write},
-    iter,
     path::PathBuf,
     process::ExitCode,
     time::Duration,
@@ -10,9 +9,8 @@ use std::{
 
 use sentinel_nostd::wire::{self, DecodeError, MAX_FRAME_LEN, ResourceStats, StatsReport};
 use sentinel_std::OverflowCounts;
-use unicode_width::UnicodeWidthStr;
 
-use crate::{failure::Failure, input::Input, printable::printable};
+use crate::{columns, failure::Failure, input::Input, printable::printable};
 
 const HEADINGS: [&str; 10] = [
     "resource",
@@ -26,9 +24,6 @@ const HEADINGS: [&str; 10] = [
     "abandoned",
     "breaker",
 ];
-
-/// A longer cell pushes its own row aside, and no other.
-const MAX_COLUMN_WIDTH: usize = 32;
 
 /// Print the statistics that a device wrote with encode_stats.
 #[derive(clap::Args)]
@@ -54,20 +49,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
 }
 
 fn write(out: &mut impl Write, report: &StatsReport<'_>) -> io::Result<()> {
-    let rows = iter::once(HEADINGS.map(String::from)).chain(report.resources().map(cells));
-    let mut widths = [0; HEADINGS.len()];
-    for row in rows.clone() {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.width().clamp(*width, MAX_COLUMN_WIDTH);
-        }
-    }
-    for [name, figures @ ..] in rows {
-        write!(out, "{name}{:1$}", "", widths[0].saturating_sub(name.width()))?;
-        for (figure, width) in figures.iter().zip(&widths[1..]) {
-            write!(out, "  {figure:>width$}")?;
-        }
-        writeln!(out)?;
-    }
+    columns::write(out, HEADINGS, report.resources().map(cells))?;
     write_overflow(out, &report.overflow)?;
     out.flush()
 }

@@ -33,7 +33,7 @@ fn strict<C: Consumer>(
 }
 
 /// Blanks out comments and trailing commas, and leaves all else in its line and column.
-fn without_comments(text: &str) -> Result<String, RuleError> {
+pub(crate) fn without_comments(text: &str) -> Result<String, RuleError> {
     let mut json = text.as_bytes().to_vec();
     let stripped = json_strip_comments::strip_slice(&mut json);
     // The line breaks within a block comment were blanked with it.

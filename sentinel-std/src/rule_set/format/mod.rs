@@ -10,6 +10,8 @@ mod yaml;
 
 use std::{borrow::Cow, cell::OnceCell, path::Path, rc::Rc};
 
+#[cfg(feature = "dashboard")]
+pub(super) use json::without_comments;
 pub(super) use value::{Node, Number, Value, excerpt};
 
 use super::RuleError;
