@@ -10,7 +10,8 @@ use sentinel_std::{
 
 use crate::{
     model::{Model, Request},
-    support::{Mocked, Random, Timeline, with_rules},
+    random::Random,
+    support::{Mocked, Timeline, with_rules},
 };
 
 const RESOURCES: [&str; 2] = ["db", "cache"];

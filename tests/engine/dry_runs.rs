@@ -7,9 +7,11 @@ use sentinel_std::{
     Refusal, Rule, RuleId, ms, percent, rules, secs,
 };
 
-use crate::support::{
-    Mocked, Random, Timeline, cause, dry_run_counts, observed, passes, program_rule, wait,
-    with_rules,
+use crate::{
+    random::Random,
+    support::{
+        Mocked, Timeline, cause, dry_run_counts, observed, passes, program_rule, wait, with_rules,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

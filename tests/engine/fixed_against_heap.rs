@@ -11,7 +11,7 @@ use sentinel_std::{
     secs,
 };
 
-use crate::support::{Random, with_rules};
+use crate::{random::Random, support::with_rules};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const OWNERS: [Owner; 3] = [Owner::Program, Owner::Source(0), Owner::Source(1)];

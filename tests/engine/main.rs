@@ -1,6 +1,7 @@
 //! The engine's behaviour, through the public API of `sentinel-std` and on the mock clock.
 
 mod model;
+mod random;
 mod support;
 
 mod authority;

@@ -4,7 +4,10 @@ use sentinel_std::{
     Cause, Decimal, MockClock, Outcome, Owner, Rule, RuleId, RuleKind, Sentinel, ms, rules, secs,
 };
 
-use crate::support::{Random, Timeline, passes, program_rule, refusal, wait, with_rules};
+use crate::{
+    random::Random,
+    support::{Timeline, passes, program_rule, refusal, wait, with_rules},
+};
 
 #[test]
 fn the_first_refusal_in_chain_order_is_the_answer() {

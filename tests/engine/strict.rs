@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use sentinel_std::{Cause, Rule, ms, rules, secs};
 
-use crate::support::{NANO, Random, Timeline, cause, passes, wait, with_rules};
+use crate::{
+    random::Random,
+    support::{NANO, Timeline, cause, passes, wait, with_rules},
+};
 
 const PERIODS: [Duration; 6] = [ms(1), ms(7), secs(1), ms(2501), secs(3600), secs(31 * 86_400)];
 
