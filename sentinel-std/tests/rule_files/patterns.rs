@@ -37,6 +37,10 @@ fn constructs_keep_their_meaning() {
     tells_apart(JAVA, r"[a-z&&[^x]]\++", "a++", "x+");
     tells_apart(JAVA, r"(?i)get:[^/]\W\p{Alpha}", "GET:订/a", "GET:/-a");
     tells_apart(JAVA, r"[]*+~~]", "~", "a");
+    tells_apart(JAVA, r"[[:alpha:]]+", ":pal", "b");
+    for dialect in [JAVA, GO] {
+        tells_apart(dialect, r"[--/][\--/][+--]", "..,", "...");
+    }
     tells_apart(GO, r"^[a&&[[:digit:]]+$", "a&[7", "b");
 }
 

@@ -19,7 +19,11 @@ use sentinel_nostd::rule::Reading;
 use super::Meter;
 
 pub(crate) fn open_meter(reading: Reading) -> io::Result<Box<dyn Meter>> {
-    let root = Path::new("/");
+    open_meter_under(Path::new("/"), reading)
+}
+
+/// A meter on the kernel's files, or on a copy of them, under `root`.
+pub(super) fn open_meter_under(root: &Path, reading: Reading) -> io::Result<Box<dyn Meter>> {
     Ok(match reading {
         Reading::Load => Box::new(LoadMeter::open(root)?),
         Reading::Cpu => Box::new(CpuMeter::open(root, Instant::now())?),

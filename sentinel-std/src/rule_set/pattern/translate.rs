@@ -115,6 +115,11 @@ impl<'a> Translator<'a> {
         self.copy_if('^');
         // A bracket that comes first is a member.
         self.copy_if(']');
+        // So is a dash, which Rust would not let begin a range.
+        if let Some(rest) = self.rest.strip_prefix('-').filter(|_| !self.out.ends_with(']')) {
+            self.out.push_str(r"\-");
+            self.rest = rest;
+        }
     }
 
     fn in_class(&mut self, next: char) {
@@ -129,7 +134,11 @@ impl<'a> Translator<'a> {
             }
             // Doubled, these are set operators in Rust.
             ('~', _) | ('[' | '&', Dialect::Go) => self.out.extend(['\\', next]),
-            ('-', _) if self.out.ends_with('-') => self.out.push_str(r"\-"),
+            ('-', _) if self.out.ends_with('-') && !self.out.ends_with(r"\-") => {
+                self.out.push_str(r"\-")
+            }
+            // Java has no `[:alpha:]`: that is a class of five characters.
+            (':', Dialect::Java) => self.out.push_str(r"\:"),
             _ => self.out.push(next),
         }
     }
