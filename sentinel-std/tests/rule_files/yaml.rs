@@ -89,3 +89,10 @@ fn a_pasted_no_break_space_is_named_on_its_own_line() {
     assert!(message.starts_with("a.yaml: line 2: "), "{message}");
     assert!(message.ends_with("a no-break space follows the colon"), "{message}");
 }
+
+#[test]
+fn a_long_number_is_read_as_in_json() {
+    let text = r#"{"flow": [{"resource": "a", "count": 177777767.7777777777777777777777e1}]}"#;
+    let [json, yaml] = ["a.json", "a.yaml"].map(|name| file(name, text).unwrap());
+    assert_eq!(crate::rules(&json), crate::rules(&yaml));
+}
