@@ -1,6 +1,6 @@
 //! Hot-parameter rules with more keys than room.
 
-use sentinel_std::{Cause, Rule, RuleKind, ms, rules, secs};
+use sentinel_std::{Cause, Rule, RuleKind, ms, rule::KeyRoom, rules, secs};
 
 use crate::support::{Mocked, Timeline, cause, passes, refusal, wait, with_rules};
 
@@ -142,4 +142,35 @@ fn no_rule_can_take_anothers_key_capacity() {
     };
     assert_eq!((0..100).filter(|key| second_argument(*key)).count(), 2);
     assert_eq!((0..100).map(|key| drain(&sentinel, key)).sum::<usize>(), 3);
+}
+
+#[test]
+fn a_lower_capacity_drops_idle_keys_first_and_then_the_least_spent() {
+    let keeping = |keys| rules![Rule::key_rate("api", 3).max_keys(keys)];
+    let sentinel = with_rules(&keeping(9));
+    spend(&sentinel, 0, 1);
+    sentinel.at(900);
+    [(1, 3), (2, 1), (3, 2)].into_iter().for_each(|(key, weight)| spend(&sentinel, key, weight));
+    sentinel.at(1100);
+    sentinel.load(&keeping(3)).unwrap();
+    assert_eq!(counters(&sentinel), [0; 3]);
+
+    sentinel.load(&keeping(2)).unwrap();
+    assert_eq!(counters(&sentinel), [1, 0, 0]);
+    assert_eq!([1, 3].map(|key| drain(&sentinel, key)), [0, 1]);
+}
+
+#[test]
+fn a_lower_capacity_keeps_the_origin_that_is_at_its_limit() {
+    let keeping = |origins| {
+        let room = KeyRoom { max_keys: Some(origins), pass_when_full: false };
+        rules![Rule::rate("api", 2).per(secs(60)).for_other_origins_in(room)]
+    };
+    for limited in ["a", "b", "c"] {
+        let sentinel = with_rules(&keeping(3));
+        let from = |origin| sentinel.named("api").origin(origin);
+        assert_eq!(["a", "b", "c", limited].map(|origin| passes(from(origin), 1)), [1; 4]);
+        sentinel.load(&keeping(1)).unwrap();
+        assert_eq!(cause(from(limited)), Cause::Rate);
+    }
 }

@@ -2,8 +2,8 @@
 
 use super::{Load, Stager};
 use crate::{
-    chain::{Installed, Kinship, Sentinel, Shard, walk},
-    node::{Bank, Claim, LabelId, Labels, Link, RingKind},
+    chain::{Installed, Kinship, Sentinel, Shard, Spec, walk},
+    node::{Bank, Claim, LabelId, Labels, Link, Ring, RingKind},
     rule::LoadError,
     slots::{State, Tables},
     storage::{List, Lock, Storage},
@@ -105,8 +105,9 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
                 })
             });
         }
+        let now = self.clock.now();
         for slot in self.shards() {
-            let mut sweep = Sweep::new(spare);
+            let mut sweep = Sweep::new(spare, now);
             while let Some(()) = self.with_slot(slot, |shard, _, _| self.sweep(shard, &mut sweep)) {
             }
         }
@@ -124,10 +125,14 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
 
     /// Takes one short step of clearing a shard. `None` when it is done.
     pub(super) fn sweep(&self, shard: &mut Shard<S>, sweep: &mut Sweep) -> Option<()> {
+        let now = shard.time_at(sweep.now);
         let (spare, live) = sweep.spare.split(&mut shard.banks);
         let tables = &mut shard.tables;
         if spare.take_last().is_some() {
         } else if let Some(rule) = live.items().get(sweep.rule) {
+            if self.shed_surplus(rule, tables, now).is_some() {
+                return Some(());
+            }
             sweep.rule += 1;
             for ring in
                 [rule.list(), if rule.ring_kind().is_some() { rule.state } else { Link::NONE }]
@@ -145,27 +150,42 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         }
         Some(())
     }
+
+    /// Removes one key or origin of a rule that has too many, since an edit lowered its capacity.
+    fn shed_surplus(&self, rule: &Installed<S>, tables: &mut Tables<S>, now: u64) -> Option<()> {
+        let has_surplus = |ring: &Ring| ring.entries.len() > ring.capacity;
+        let has_surplus = tables.rings.get(rule.state).is_some_and(has_surplus);
+        let was_live = match rule.spec().filter(|_| has_surplus && rule.ring_kind().is_some())? {
+            Spec::HotParam(keys) => keys.shed::<Self>(rule.state, tables, now),
+            Spec::Flow(flow) if S::KEEPS_ORIGINS => flow.shed::<Self>(rule.state, tables, now),
+            _ => return None,
+        };
+        if was_live {
+            self.ledger.with(|ledger| ledger.count(|counts| &mut counts.keys_replaced));
+        }
+        Some(())
+    }
 }
 
 /// How far the clearing of a shard has come.
 pub(super) struct Sweep {
     spare: Bank,
+    now: u64,
     rule: usize,
     ring: usize,
     label: usize,
 }
 
 impl Sweep {
-    pub fn new(spare: Bank) -> Self {
-        Self { spare, rule: 0, ring: 0, label: 0 }
+    pub fn new(spare: Bank, now: u64) -> Self {
+        Self { spare, now, rule: 0, ring: 0, label: 0 }
     }
 }
 
-/// Removes an entry from a ring that no rule has, or whose capacity an edit has lowered. Says whether the
-/// ring is then as it should be.
+/// Removes an entry from a ring that no rule has. Says whether the ring is then as it should be.
 fn trim_ring<S: Storage>(tables: &mut Tables<S>, link: Link) -> Option<bool> {
     let ring = tables.rings.get_mut(link)?;
-    let has_popped = ring.entries.len() > if ring.is_marked { ring.capacity } else { 0 }
+    let has_popped = !ring.is_marked
         && match ring.kind {
             RingKind::Lanes => ring.entries.pop(&mut tables.lanes),
             RingKind::Keys => ring.entries.pop(&mut tables.keys),

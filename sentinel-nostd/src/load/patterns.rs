@@ -127,7 +127,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         let idle_millis = Self::HZ.nanos(now.saturating_sub(shard.tables.last_use())) / 1_000_000;
         rules.map(|(_, rule)| memory(rule)).all(|memory| memory <= idle_millis).then_some(())?;
         for bank in [Bank(false), Bank(true)] {
-            let mut sweep = Sweep::new(bank);
+            let mut sweep = Sweep::new(bank, now);
             while let Some(()) = self.sweep(shard, &mut sweep) {}
         }
         Some(())

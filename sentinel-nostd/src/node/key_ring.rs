@@ -106,6 +106,16 @@ impl KeyRing {
         self.hand
     }
 
+    /// Removes the entry that a newcomer would replace, or any if all are held. Says whether it was live.
+    pub fn shed<S: Storage, T>(
+        &mut self,
+        map: &mut impl Map<Linked<T>>,
+        credit: &mut Credit,
+        standing: impl Fn(u64, &T) -> Standing,
+    ) -> bool {
+        !matches!(self.admit::<S, T>(map, (0, credit), standing), Admission::Free) && self.pop(map)
+    }
+
     /// Finds a place for a newcomer. Only idle entries are removed, so asking costs a refused call nothing.
     pub fn admit<S: Storage, T>(
         &mut self,

@@ -166,6 +166,18 @@ impl HotParam {
         }
     }
 
+    /// See [`KeyRing::shed`].
+    pub fn shed<E: Engine>(&self, ring: Link, tables: &mut Tables<E::Storage>, now: u64) -> bool {
+        let Tables { keys: map, listed, rings, credit, .. } = tables;
+        let exceptions = rings.get(self.exceptions.ring).map(|ring| ring.entries);
+        let Some(ring) = rings.get_mut(ring) else { return false };
+        let keys = ring.entries;
+        ring.entries.shed::<E::Storage, _>(map, credit, |key, state| {
+            let allowance = self.allowance::<E::Storage>(exceptions, listed, keys.salted(key));
+            Limiter { limit: &self.policy.limit, allowance, now, hz: E::HZ }.standing(state)
+        })
+    }
+
     /// Undoes `spending`, unless the key has been refilled since, or a later call has queued behind it.
     pub fn refund<S: Storage>(
         &self,

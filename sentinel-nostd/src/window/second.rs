@@ -132,7 +132,7 @@ impl Node {
         let turns = self.turns.load(Relaxed);
         self.turns.store(turns.wrapping_add(1), Relaxed);
         fence(Release);
-        if after.start(hz) == before.end {
+        if after.end == before.next_end(hz) {
             self.previous.copy(&self.current);
         } else {
             self.previous.restart(after.previous);

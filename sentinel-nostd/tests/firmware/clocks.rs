@@ -24,6 +24,8 @@ fn buckets_stay_aligned_to_the_clocks_zero_for_ten_years() {
         }
     }
     at_each_tick_rate!(check);
+    // The second half of each second then has no ticks.
+    check::<1>();
 }
 
 #[test]

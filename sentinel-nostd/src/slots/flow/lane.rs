@@ -129,6 +129,15 @@ impl FlowSpec {
         lanes.salted(origin.filter(|_| self.is_for_others()).map_or(0, |origin| origin.hash))
     }
 
+    /// See [`KeyRing::shed`].
+    pub fn shed<E: Engine>(&self, ring: Link, tables: &mut Tables<E::Storage>, now: u64) -> bool {
+        let Tables { lanes, rings, credit, .. } = tables;
+        let standing = |_, lane: &Lane<_>| lane.standing(self, now, E::HZ);
+        rings
+            .get_mut(ring)
+            .is_some_and(|ring| ring.entries.shed::<E::Storage, _>(lanes, credit, standing))
+    }
+
     /// What is left of a strict rule's count for a call from `origin`.
     pub fn strict_remainder<S: Storage>(
         &self,
