@@ -88,3 +88,18 @@ fn a_flood_of_origins_cannot_free_one_at_its_limit() {
     assert_eq!(cause(sentinel.named("db").origin("ann")), Cause::Rate);
     assert_eq!(sentinel.overflow_counts().keys_replaced, 499);
 }
+
+#[test]
+fn an_origin_with_no_place_is_given_no_retry_time() {
+    let room = KeyRoom { max_keys: Some(1), pass_when_full: false };
+    let sentinel = with_rules(&[]);
+    let from = |origin| sentinel.named("db").origin(origin);
+    from("early").check().unwrap();
+    sentinel.load(&rules![Rule::rate("db", 1).for_other_origins_in(room)]).unwrap();
+    sentinel.at(500);
+    from("holder").check().unwrap();
+
+    // Its own pass leaves the window at 1 s, but the place is held until 1.5 s.
+    let refusal = from("early").check().unwrap_err();
+    assert_eq!((refusal.cause(), refusal.retry_after()), (Cause::Full, None));
+}

@@ -73,15 +73,16 @@ impl<E: Engine, M> Newcomer<'_, E, M> {
         let is_final = spend == Spend::Now;
         match admission {
             Admission::Free => ring.push(map, key, fresh),
+            // With no place, a retry time would be a false promise.
+            Admission::Full if !*pass_when_full && !verdict.is_err_and(Denial::is_lasting) => {
+                count(|counts| &mut counts.keys_refused);
+                return Err(full());
+            }
             _ if verdict.is_err() => {}
             Admission::Replacing if is_final => {
                 ring.pop(map);
                 ring.push(map, key, fresh);
                 count(|counts| &mut counts.keys_replaced);
-            }
-            Admission::Full if !*pass_when_full => {
-                count(|counts| &mut counts.keys_refused);
-                return Err(full());
             }
             Admission::Full if is_final => count(|counts| &mut counts.keys_uncounted),
             Admission::Replacing | Admission::Full => {}

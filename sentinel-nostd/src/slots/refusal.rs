@@ -117,6 +117,12 @@ impl Denial {
         Self { cause: NonZeroU32::MIN.saturating_add(u32::from(cause.number()) - 1), retry_at }
     }
 
+    /// Whether time alone will not lift it.
+    #[inline(always)]
+    pub fn is_lasting(self) -> bool {
+        self.retry_at == 0
+    }
+
     pub fn later_by(self, ticks: u64) -> Self {
         Self { retry_at: self.retry_at.saturating_add(ticks), ..self }
     }
