@@ -52,7 +52,6 @@ fn active_returns_to_zero() {
 
 #[test]
 fn totals_add_up_and_nothing_panics_or_overflows() {
-    assert!(std::panic::catch_unwind(overflow).is_err(), "overflow checks are off");
     for_each_case("calls", 150, |case| {
         run_out(case);
         // What was borrowed is counted once its bucket has come.
@@ -65,8 +64,10 @@ fn totals_add_up_and_nothing_panics_or_overflows() {
     });
 }
 
-fn overflow() -> u8 {
-    std::hint::black_box(u8::MAX) + 1
+#[test]
+#[should_panic = "overflow"]
+fn overflow_checks_are_on() {
+    let _ = std::hint::black_box(u8::MAX) + 1;
 }
 
 fn check_totals(case: &Case, resource: &str) {

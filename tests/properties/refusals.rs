@@ -2,7 +2,7 @@
 
 use sentinel_std::{
     LoadError, OverflowCounts, Refusal, Rule, RuleKind,
-    rule::{Callers, FlowLimit, FlowRule, KeyLimit, Table},
+    rule::{Callers, FlowLimit, FlowRule, KeyLimit, Scope, Table},
 };
 
 use crate::{
@@ -90,8 +90,10 @@ fn outweighs_a_keyed_queue(case: &Case, request: &Request) -> bool {
 
 /// Whether a table was full. A refused call's name has a node too, and its search moves the next one's start.
 fn has_chosen_whom_to_keep(case: &Case, event: Event) -> bool {
-    let OverflowCounts { keys_replaced, resources, .. } = case.subject.overflow_counts();
+    let OverflowCounts { keys_replaced, resources, nodes, .. } = case.subject.overflow_counts();
+    let reads_such_a_node = |rule: &Rule<'_>| matches!(rule, Rule::Flow(rule) if rule.callers != Callers::All || matches!(rule.scope, Scope::Context(_)));
     keys_replaced > 0
+        || nodes > 0 && case.rules.values().flatten().any(reads_such_a_node)
         || resources > 0 && case.has_had_patterns
         || matches!(event, Event::Loaded(Err(LoadError::NoRoom { table: Table::Nodes, .. })))
 }

@@ -86,3 +86,17 @@ fn a_rate_above_the_tick_rate_admits_several_calls_in_each_tick() {
     });
     assert_eq!(admitted, [3, 2, 3, 2]);
 }
+
+#[test]
+fn the_largest_warm_up_starts_at_a_third_of_its_rate() {
+    fn check<const HZ: u32>() {
+        let rule = Rule::rate("tx", u32::MAX.into()).warm_up(FOREVER).paced(FOREVER);
+        let sentinel = ticking::<HZ, Medium>(&rules![rule]);
+        let call = sentinel.named("tx").weight(u32::MAX);
+        call.check().unwrap();
+        let turn = call.reserve().unwrap().turn().unwrap_or(0) as f64;
+        let exact = 3.0 * f64::from(HZ);
+        assert!((turn - exact).abs() <= 1.0 + exact / 1e6, "{HZ} Hz: {turn}, not {exact}");
+    }
+    at_each_tick_rate!(check);
+}

@@ -55,13 +55,21 @@ impl Curve {
 
     /// The time between calls at the allowed rate, which is at least `min(1, count)`.
     pub fn interval(&self, warmth: &Warmth, hz: Hz) -> Fine {
-        let ((calls, scale), (span, slowdown)) =
-            (self.count.as_fraction(), self.share(warmth.drained as u64));
-        let (span, slowdown) = if self.count.floor() == 0 { (1, 1) } else { (span, slowdown) };
-        // Only counts and periods far beyond real use lose bits here.
-        let excess = 64u32.saturating_sub(calls.leading_zeros() + span.leading_zeros());
-        let divisor = (calls >> excess).max(1).saturating_mul(span);
-        let interval = Fine::ratio((hz.second() * scale) >> excess, slowdown, divisor);
+        let (mut calls, scale) = self.count.as_fraction();
+        let (mut span, mut slowdown) =
+            if self.count.floor() == 0 { (1, 1) } else { self.share(warmth.drained as u64) };
+        // Only counts and periods far beyond real use lose bits here, the span's first, as a slow clock has
+        // few to spare. They lose the same ones at any warmth, so that cold is never under a third of warm.
+        let (mut time, mut widest_span) = (hz.second() * scale, self.span);
+        while calls.leading_zeros() + widest_span.leading_zeros() < u64::BITS {
+            if widest_span >> 24 > 0 {
+                (widest_span, span) = (widest_span.div_ceil(2), span.div_ceil(2));
+                slowdown = (slowdown / 2).max(span);
+            } else {
+                (time, calls) = (time.div_ceil(2), calls / 2);
+            }
+        }
+        let interval = Fine::ratio(time, slowdown, calls * span);
         if self.count.floor() > 0 && interval.ticks() >= hz.second() {
             Fine::whole(hz.second())
         } else {
