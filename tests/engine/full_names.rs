@@ -152,3 +152,23 @@ fn no_rule_lapses_for_an_origin_that_has_no_node() {
         assert_eq!(cause(sentinel.named("db").origin("eve")), Cause::Origin);
     }
 }
+
+#[test]
+fn names_that_rules_have_let_go_of_do_not_pile_up() {
+    let few_nodes = Sizes { traffic_resources: 2, traffic_nodes: 2, ..Sizes::SERVER };
+    // Traffic's share, what the rules in force hold, and what those before them held.
+    for (sizes, loads, most_origins) in
+        [(few_nodes, 100, 4), (Sizes { traffic_resources: 2, ..Sizes::SERVER }, 4200, 4097)]
+    {
+        let sentinel = sized(sizes, &[]);
+        for name in (0..loads).map(|number| number.to_string()) {
+            sentinel
+                .load(&rules![Rule::rate("a", 1).for_origin(&name), Rule::rate(&name, 1)])
+                .unwrap();
+            assert_eq!(passes(sentinel.named(&name), 2), 1);
+            assert_eq!(passes(sentinel.named("a").origin(&name), 2), 1);
+        }
+        assert_eq!(sentinel.resources().count(), 5);
+        assert_eq!(sentinel.node("a").unwrap().origins().count(), most_origins);
+    }
+}

@@ -147,13 +147,21 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         now: u64,
     ) -> Option<Step> {
         let (most, for_traffic) = (self.most_resources(), self.sizes().traffic_resources);
-        let (slot, before) = if registry.share.has_room(claim.is_some(), most, for_traffic) {
+        let take_under_hand = |registry: &mut Registry| {
+            let slot = registry.advance_hand();
+            Some((slot, self.reclaim(slot as usize, claim.is_some(), now)?))
+        };
+        let (slot, before) = if claim.is_some()
+            && registry.share.has_surplus::<S>(for_traffic)
+            && let Some(taken) = (0..S::VICTIM_SEARCH).find_map(|_| take_under_hand(registry))
+        {
+            taken
+        } else if registry.share.has_room(claim.is_some(), most, for_traffic) {
             self.blocks.make(Self::locate(registry.share.used as usize + 1).0)?;
             registry.share.used += 1;
             (registry.share.used, 0)
         } else {
-            let slot = registry.advance_hand();
-            (slot, self.reclaim(slot as usize, claim.is_some(), now)?)
+            take_under_hand(registry)?
         };
         let key = ResourceKey::new(slot, before.wrapping_add(1).max(1));
         let waits_for_patterns = S::HAS_PATTERNS && registry.has_patterns;

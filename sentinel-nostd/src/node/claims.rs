@@ -1,6 +1,6 @@
 //! Who holds a name, and how much of a table traffic may fill.
 
-use crate::storage::Empty;
+use crate::storage::{Empty, List, Storage};
 
 /// One of the two sets of rules: the one in force, and the one that a load stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +88,17 @@ impl Share {
     pub fn has_room(&self, is_claimed: bool, total: u32, for_traffic: u32) -> bool {
         self.used < total && (is_claimed || self.used - self.held < for_traffic)
     }
+
+    /// Whether names that rules have let go of bring traffic over its share. A table that grows then
+    /// gives their places to new rules, or it would grow with every name that a rule ever had.
+    pub fn has_surplus<S: Storage>(&self, for_traffic: u32) -> bool {
+        grows::<S>() && self.used - self.held > for_traffic
+    }
+}
+
+/// Whether tables take memory as they fill.
+pub(super) const fn grows<S: Storage>() -> bool {
+    <S::Rules<()> as List<()>>::CAPACITY == usize::MAX
 }
 
 /// How often a table was full, since the instance was made.

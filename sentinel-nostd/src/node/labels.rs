@@ -2,7 +2,7 @@
 
 use core::num::NonZeroU16;
 
-use super::{Bank, Claim, Claims, Ledger, key_ring::spread};
+use super::{Bank, Claim, Claims, Ledger, claims::grows, key_ring::spread};
 use crate::{
     storage::{Empty, List, Lock, Map, Name, ResourceKey, Sizes, Storage},
     time::Hz,
@@ -123,15 +123,21 @@ impl<S: Storage> Labels<S> {
             return None;
         }
         let count = self.list.items().len();
+        let has_surplus = grows::<S>()
+            && is_claimed
+            && (count > S::TRAFFIC_NODES_PER_SHARD
+                || ledger.with(|ledger| ledger.nodes.has_surplus::<S>(sizes.traffic_nodes)));
+        let reused = if has_surplus { self.reclaimable(is_claimed, now, hz) } else { None };
         let fresh = LabelId::at(count).filter(|_| {
-            (is_claimed || count < S::TRAFFIC_NODES_PER_SHARD)
+            reused.is_none()
+                && (is_claimed || count < S::TRAFFIC_NODES_PER_SHARD)
                 && ledger.with(|Ledger { nodes, .. }| {
                     let has_room = nodes.has_room(is_claimed, sizes.nodes, sizes.traffic_nodes);
                     nodes.used += u32::from(has_room);
                     has_room
                 })
         });
-        let id = fresh.or_else(|| self.reclaimable(is_claimed, now, hz))?;
+        let id = reused.or(fresh).or_else(|| self.reclaimable(is_claimed, now, hz))?;
         let label = Label {
             node: Node::EMPTY,
             name: S::Name::copy_of(name.text)?,
