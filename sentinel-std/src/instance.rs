@@ -49,6 +49,8 @@ struct Shared<C, H> {
     gateway: Gateway,
     #[cfg(feature = "http")]
     fault_counts: crate::http::FaultCounts,
+    #[cfg(feature = "dashboard")]
+    unsaved_rules: crate::dashboard::UnsavedRules,
 }
 
 /// What a load can hold beside exact rules.
@@ -98,6 +100,8 @@ impl<C: Clock, H> Sentinel<C, H> {
             gateway: Gateway::default(),
             #[cfg(feature = "http")]
             fault_counts: crate::http::FaultCounts::default(),
+            #[cfg(feature = "dashboard")]
+            unsaved_rules: Mutex::default(),
         }))
     }
 
@@ -239,6 +243,13 @@ impl<C: Clock, H> Sentinel<C, H> {
 impl<C, H> Sentinel<C, H> {
     pub(crate) fn fault_counts(&self) -> &crate::http::FaultCounts {
         &self.0.fault_counts
+    }
+}
+
+#[cfg(feature = "dashboard")]
+impl<C, H> Sentinel<C, H> {
+    pub(crate) fn unsaved_rules(&self) -> &crate::dashboard::UnsavedRules {
+        &self.0.unsaved_rules
     }
 }
 

@@ -24,6 +24,7 @@ use std::{
 
 use hyper::StatusCode;
 pub use ipnet::IpNet;
+pub(crate) use rules::UnsavedRules;
 pub use setup::{CommandPort, Dashboard};
 
 const LOG_TARGET: &str = "sentinel_std::dashboard";

@@ -48,16 +48,13 @@ impl<'a> Intent<'a> {
             (seen.unwrap_or(current).iter().collect(), pushed.iter().collect());
         intent.pair_by(Row::identity);
 
-        if sender == Sender::Dashboard {
-            match (&intent.added[..], &intent.removed[..]) {
-                ([new], [old]) if new.subject() == old.subject() => {}
-                // It forgets a machine's rules on listing another's. A rule that is then added
-                // from the call tree is pushed alone, as if the rest had been deleted.
-                ([_], _) => intent.removed.clear(),
-                ([], [] | [_]) => {}
-                _ if seen.is_none() => return Err(out_of_date()),
-                _ => {}
-            }
+        let is_dashboard = sender == Sender::Dashboard;
+        match (&intent.added[..], &intent.removed[..]) {
+            ([new], [old]) if new.subject() == old.subject() => {}
+            // The dashboard forgets a machine's rules on listing another's. A rule that is then
+            // added from the call tree is pushed alone, as if the rest had been deleted.
+            ([_], _) if is_dashboard => intent.removed.clear(),
+            _ => {}
         }
         // An edit keeps the fields that the dashboard drops, so the likelier pairs are made first.
         intent.edited = intent.pair_by(|row| {
@@ -66,6 +63,14 @@ impl<'a> Intent<'a> {
         });
         let others = intent.pair_by(|row| row.subject().into());
         intent.edited.extend(others);
+
+        // It also repeats the changes that were refused, and may hold a list from before a restart.
+        let changes = intent.edited.len() + intent.added.len() + intent.removed.len();
+        if is_dashboard && changes > 1 {
+            return Err(Denial::conflict(
+                "the dashboard's list is out of date; refresh it and try again",
+            ));
+        }
         Ok(intent)
     }
 

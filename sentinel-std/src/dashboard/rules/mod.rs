@@ -16,6 +16,7 @@ use plan::Side;
 use row::{Row, Standing};
 use sentinel_nostd::{Clock, RuleKind};
 use store::Store;
+pub(crate) use store::UnsavedRules;
 
 use super::{Denial, lock};
 use crate::{
@@ -87,7 +88,7 @@ impl Book {
         )?;
         if !changes.is_empty() {
             let text = editable.text.changed(kind, &changes).map_err(Denial::conflict)?;
-            store.replace(sentinel, &editable, text)?;
+            editable.replace(sentinel, text)?;
         }
 
         // The dashboard keeps what it pushed. A script's next push may well start from nothing.

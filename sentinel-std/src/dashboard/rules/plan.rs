@@ -37,10 +37,22 @@ pub(super) fn changes(
         Sender::Other => Ok(()),
     };
 
+    // The dashboard numbers cluster rules without regard to the ids in use.
+    let ids: HashSet<_> = current.rows.iter().filter_map(|row| cluster::id(&row.fields)).collect();
+    let claim_id = |fields: &Object| match cluster::id(fields).filter(|id| ids.contains(id)) {
+        Some(id) => Err(Denial::conflict(format_args!(
+            "another rule has the flowId {id}; refresh the list and try again"
+        ))),
+        None => Ok(()),
+    };
+
     for (old, new) in edited {
         match places.take(old)? {
             Some(index) => {
                 let patch = patch(&old.fields, &new.fields, current.rules[index].fields);
+                if cluster::id(&old.fields).is_none() {
+                    claim_id(&patch)?;
+                }
                 changes.edited.entry(index).or_default().extend(patch);
             }
             None => added.push(refuse_if_meant(old).map(|()| new)?),
@@ -66,17 +78,12 @@ pub(super) fn changes(
         }
     }
 
-    let ids: HashSet<_> = current.rows.iter().filter_map(|row| cluster::id(&row.fields)).collect();
     for new in added.into_iter().filter(|new| !places.holds(new)) {
         let spelled = pushed.rules[new.index.unwrap_or_default()];
         if spelled.written.rule().resource().is_some_and(is_labelled) {
             return Err(read_only(new));
         }
-        if let Some(id) = cluster::id(&new.fields).filter(|id| ids.contains(id)) {
-            let reason =
-                format!("another rule has the flowId {id}; refresh the list and try again");
-            return Err(Denial::conflict(reason));
-        }
+        claim_id(&new.fields)?;
         changes.added.push(match kind {
             RuleKind::System => new.fields.clone(),
             _ => without_defaults(kind, spelled),

@@ -4,19 +4,27 @@ use std::{
     fmt::Display,
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use hyper::StatusCode;
 use sentinel_nostd::{Clock, Owner, RuleKind};
 
 use super::{intent::out_of_date, row::Standing, save::Draft};
-use crate::{FileKind, RuleError, RuleFile, Sentinel, dashboard::Denial, rule_set::edit::RuleText};
+use crate::{
+    FileKind, RuleError, RuleFile, Sentinel,
+    dashboard::{Denial, lock},
+    rule_set::edit::RuleText,
+};
+
+/// What has been pushed to an instance that watches no file. The instance keeps it, so that the
+/// rules can still be edited after it has left the dashboard and joined again.
+pub(crate) type UnsavedRules = Mutex<Option<Arc<RuleText>>>;
 
 pub(super) enum Store {
     ReadOnly,
     /// The rules belong to the owner that one more watched source would be.
-    Memory(Owner, Arc<RuleText>),
+    Memory(Owner),
     /// The places of the files among the watched sources.
     Files(Vec<usize>),
 }
@@ -51,12 +59,9 @@ impl Store {
             (true, true, false) => Self::Files(files.iter().map(|&(place, _)| place).collect()),
             (true, true, true) => {
                 let number = sentinel.watches().len().try_into();
-                let number = number.map_err(|_| "an instance takes at most 256 sources")?;
-                let empty = RuleText::parse(RuleFile::new("pushed rules"), b"{}".into());
-                Self::Memory(
-                    Owner::Watched(number),
-                    Arc::new(empty.map_err(|fault| fault.to_string())?),
-                )
+                Self::Memory(Owner::Watched(
+                    number.map_err(|_| "an instance takes at most 256 sources")?,
+                ))
             }
         })
     }
@@ -73,8 +78,11 @@ impl Store {
     ) -> Result<Editable, Denial> {
         match self {
             Self::ReadOnly => Err(Denial::forbidden("this machine's rules are read-only")),
-            Self::Memory(owner, text) => {
-                Ok(Editable { owner: *owner, text: Arc::clone(text), file: None })
+            Self::Memory(owner) => {
+                let empty =
+                    || RuleText::parse(RuleFile::new("pushed rules"), b"{}".into()).map(Arc::new);
+                let text = lock(sentinel.unsaved_rules()).clone().map_or_else(empty, Ok);
+                Ok(Editable { owner: *owner, text: text.map_err(Denial::conflict)?, file: None })
             }
             Self::Files(places) => {
                 let watches = sentinel.watches();
@@ -92,18 +100,23 @@ impl Store {
             }
         }
     }
+}
 
-    /// Puts `new` in force and in the place of `old`, or does neither.
+impl Editable {
+    /// Puts `new` in force and in the place of these rules, or does neither.
     pub fn replace<C: Clock, H>(
-        &mut self,
+        &self,
         sentinel: &Sentinel<C, H>,
-        old: &Editable,
         new: RuleText,
     ) -> Result<(), Denial> {
-        let load = || sentinel.load_set(old.owner, new.rules()).map_err(Denial::bad_request);
-        let Some((place, file)) = &old.file else {
+        let load = || sentinel.load_set(self.owner, new.rules()).map_err(Denial::bad_request);
+        let Some((place, file)) = &self.file else {
+            let mut kept = lock(sentinel.unsaved_rules());
+            if kept.as_ref().is_some_and(|kept| !Arc::ptr_eq(kept, &self.text)) {
+                return Err(out_of_date());
+            }
             load()?;
-            *self = Self::Memory(old.owner, Arc::new(new));
+            *kept = Some(Arc::new(new));
             return Ok(());
         };
         // What is likely to fail comes first: writing, then loading. Only the rename is left after them.
@@ -111,12 +124,12 @@ impl Store {
         sentinel.watches()[*place].rewrite(sentinel, || {
             load()?;
             let saved = match file.read_bytes() {
-                Ok(bytes) if bytes == old.text.bytes() => {
+                Ok(bytes) if bytes == self.text.bytes() => {
                     draft.put_in_place().map_err(|error| unsaved(file, error))
                 }
                 _ => Err(out_of_date()),
             };
-            saved.inspect_err(|_| drop(sentinel.load_set(old.owner, old.text.rules())))
+            saved.inspect_err(|_| drop(sentinel.load_set(self.owner, self.text.rules())))
         })
     }
 }
