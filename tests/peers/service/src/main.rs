@@ -1,5 +1,6 @@
 //! The `service` set. It prints its figures, and writes them to the file that it is given.
 
+mod dashboard;
 mod layer;
 mod observing;
 mod reload;
@@ -11,13 +12,14 @@ use harness::Figures;
 
 type Part = fn() -> Result<Figures, Box<dyn Error>>;
 
-const PARTS: [(&str, Part); 4] = [
+const PARTS: [(&str, Part); 5] = [
     ("layer", layer::measure),
     ("reload", reload::measure),
     ("observing", observing::measure),
+    ("dashboard", dashboard::measure),
     ("tail", tail_latency),
 ];
-const USAGE: &str = "usage: service FIGURES.tsv | --only layer|reload|observing|tail";
+const USAGE: &str = "usage: service FIGURES.tsv | --only layer|reload|observing|dashboard|tail";
 
 fn main() -> Result<(), Box<dyn Error>> {
     match &env::args().skip(1).collect::<Vec<_>>()[..] {
