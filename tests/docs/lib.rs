@@ -16,6 +16,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     calls: "docs/calls.md",
+    dashboard: "docs/dashboard.md",
     firmware: "docs/firmware.md",
     live_rules: "docs/live-rules.md",
     observing: "docs/observing.md",

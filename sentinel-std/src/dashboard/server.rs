@@ -36,7 +36,7 @@ use super::{
 
 const MAX_CONNECTIONS: usize = 16;
 const MAX_HEAD_LEN: usize = 16 << 10;
-/// The dashboard takes some 370 bytes to push a rule.
+/// The dashboard takes some 300 bytes to push a rule.
 const MAX_BODY_LEN: usize = 8 << 20;
 const HEAD_TIMEOUT: Duration = Duration::from_secs(3);
 /// For the request and its reply together. The dashboard waits no longer.
