@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     listing::names,
-    support::{Service, join, mocked, passes},
+    support::{Joined, Service, join, mocked, passes},
 };
 
 #[test]
@@ -148,14 +148,24 @@ fn a_cluster_rule_keeps_its_id_and_hidden_settings() {
     rule["clusterConfig"]["thresholdType"] = 1.into();
     assert_eq!(service.json()["paramFlow"][0], rule);
 
-    let twin = json!({"resource": "b", "paramIdx": 0, "count": 1, "clusterMode": true, "clusterConfig": {"flowId": 42}});
-    change(&|rules| rules.push(twin.clone())).fails_with(409, "flowId 42");
-
     change(&|rules| rules[0]["clusterMode"] = false.into()).succeeds();
     rule["clusterMode"] = false.into();
     assert_eq!(service.json()["paramFlow"][0], rule);
     change(&|rules| rules[0]["clusterMode"] = true.into()).succeeds();
     assert_eq!(service.json()["paramFlow"][0]["clusterConfig"]["flowId"], 42);
+}
+
+#[test]
+fn only_a_script_can_give_a_cluster_rule_an_id() {
+    let shared = |resource, count, config| json!({"resource": resource, "count": count, "clusterMode": true, "clusterConfig": config});
+    let (bare, numbered) = (json!({"thresholdType": 1}), json!({"thresholdType": 1, "flowId": 7}));
+    let service = Service::new(json!({"flow": [shared("a", 1, &bare)]}));
+    let Joined { dashboard, script, .. } = service.port;
+    dashboard.push("flow", json!([shared("a", 2, &numbered)])).succeeds();
+    dashboard.change("flow", |rules| rules.push(shared("b", 3, &numbered))).succeeds();
+    script.change("flow", |rules| rules.push(shared("c", 4, &numbered))).succeeds();
+    let saved = [shared("a", 2, &bare), shared("b", 3, &bare), shared("c", 4, &numbered)];
+    assert_eq!(service.json()["flow"], json!(saved));
 }
 
 #[test]

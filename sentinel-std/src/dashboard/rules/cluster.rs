@@ -1,7 +1,7 @@
 //! A rule's cluster settings on their way through the dashboard.
 //!
 //! Each time that it lists rules, the dashboard overwrites every `flowId` with a number of its own.
-//! Taking that back would part this machine's count from the fleet's, so a rule keeps the id it has.
+//! Taking that back would part this machine's count from the fleet's, so it is never written.
 
 use sentinel_nostd::RuleKind;
 use serde_json::{Value as Json, json};
@@ -36,10 +36,6 @@ pub(super) fn shown(kind: RuleKind, spelling: &Object) -> Vec<(String, Json)> {
         "fallbackToLocalWhenFail": flag(&config["fallbackToLocalWhenFail"]).unwrap_or(kind == RuleKind::Flow),
     });
     vec![(MODE.into(), true.into()), (CONFIG.into(), shown)]
-}
-
-pub(super) fn id(row: &Object) -> Option<i64> {
-    row.get(CONFIG)?[ID].as_i64()
 }
 
 pub(super) fn forget_id(row: &mut Object) {

@@ -1,6 +1,6 @@
 //! From what a push means to the changes in the file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use sentinel_nostd::RuleKind;
 use serde_json::{Value as Json, json};
@@ -37,22 +37,14 @@ pub(super) fn changes(
         Sender::Other => Ok(()),
     };
 
-    // The dashboard numbers cluster rules without regard to the ids in use.
-    let ids: HashSet<_> = current.rows.iter().filter_map(|row| cluster::id(&row.fields)).collect();
-    let claim_id = |fields: &Object| match cluster::id(fields).filter(|id| ids.contains(id)) {
-        Some(id) => Err(Denial::conflict(format_args!(
-            "another rule has the flowId {id}; refresh the list and try again"
-        ))),
-        None => Ok(()),
-    };
-
     for (old, new) in edited {
         match places.take(old)? {
             Some(index) => {
-                let patch = patch(&old.fields, &new.fields, current.rules[index].fields);
-                if cluster::id(&old.fields).is_none() {
-                    claim_id(&patch)?;
+                let mut wanted = new.fields.clone();
+                if sender == Sender::Dashboard || old.fields.contains_key(cluster::MODE) {
+                    cluster::forget_id(&mut wanted);
                 }
+                let patch = patch(&old.fields, &wanted, current.rules[index].fields);
                 changes.edited.entry(index).or_default().extend(patch);
             }
             None => added.push(refuse_if_meant(old).map(|()| new)?),
@@ -83,11 +75,14 @@ pub(super) fn changes(
         if spelled.written.rule().resource().is_some_and(is_labelled) {
             return Err(read_only(new));
         }
-        claim_id(&new.fields)?;
-        changes.added.push(match kind {
+        let mut fields = match kind {
             RuleKind::System => new.fields.clone(),
             _ => without_defaults(kind, spelled),
-        });
+        };
+        if sender == Sender::Dashboard {
+            cluster::forget_id(&mut fields);
+        }
+        changes.added.push(fields);
     }
     Ok(changes)
 }
