@@ -25,6 +25,7 @@
 //! - [`Rule`] builds rules, and [`Sentinel::load`] puts them in force.
 //! - [`Resource`] and [`Call`] make calls. A [`Refusal`] says why not, and when to retry.
 //! - [`NodeView`] and [`Sentinel::call_tree`] read statistics.
+//! - [`Cluster`] shares a rate among a fleet, through a [`tokens::TokenSource`].
 //! - [`Slot`] and [`Observer`] add checks and logging of your own.
 #![no_std]
 #![cfg_attr(
@@ -42,6 +43,8 @@
 
 // In the order of a call's path; each imports only from those above it.
 pub mod rule;
+
+pub mod tokens;
 
 pub mod storage;
 
@@ -70,12 +73,14 @@ pub use chain::{DryRunCounts, OVERFLOW_NAME, Sentinel};
 #[cfg(feature = "defmt")]
 pub use defmt_support::DefmtLog;
 #[doc(hidden)]
-pub use entry::Receipt;
+pub use entry::{Answered, Receipt, TokenWait, Unreserved};
 pub use entry::{Call, CallError, Entry, Guard, Instance, Reservation, Resource, Run};
 pub use load::NameError;
 pub use node::OverflowCounts;
 #[doc(inline)]
-pub use rule::{Decimal, Key, LoadError, Owner, Ratio, Rule, RuleId, RuleKind, ms, percent, secs};
+pub use rule::{
+    Cluster, Decimal, Key, LoadError, Owner, Ratio, Rule, RuleId, RuleKind, ms, percent, secs,
+};
 pub use slots::{
     Cause, Outcome, Refusal,
     custom::{CallInfo, Slot},

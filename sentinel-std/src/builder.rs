@@ -9,6 +9,7 @@ use sentinel_nostd::{Clock, Observer, Sizes, Slot};
 use crate::{RuleFile, RuleSource, SourceError, source::FileSource};
 use crate::{
     Sentinel, SystemClock,
+    cluster::{AnySource, TokenSource},
     heap::{Directory, Hasher, Heap},
     instance::Engine,
 };
@@ -66,6 +67,7 @@ struct Settings {
     sizes: Sizes,
     seed: Option<u64>,
     is_clock_injected: bool,
+    tokens: Option<AnySource>,
     #[cfg(feature = "json")]
     sources: Vec<Box<dyn RuleSource>>,
 }
@@ -76,6 +78,7 @@ impl<C: Clock, M> Builder<C, (), M> {
             sizes: Sizes::SERVER,
             seed: None,
             is_clock_injected: false,
+            tokens: None,
             #[cfg(feature = "json")]
             sources: Vec::new(),
         };
@@ -136,6 +139,15 @@ impl<C: Clock, H, M> Builder<C, H, M> {
         self
     }
 
+    /// Says where rules that a fleet [shares](crate::Cluster) get their tokens. Without it they run locally.
+    pub fn tokens(
+        mut self,
+        source: impl TokenSource<Asking: Send + 'static> + Send + Sync + 'static,
+    ) -> Self {
+        self.settings.tokens = Some(AnySource::new(source));
+        self
+    }
+
     /// Loads a rule file, and loads it again within a second of each change.
     ///
     /// A relative path is taken from the present working directory.
@@ -172,12 +184,18 @@ impl<C: Clock, H, M> Builder<C, H, M> {
     }
 
     fn assemble(self) -> Sentinel<C, H> {
-        let Settings { sizes, seed, .. } = self.settings;
+        let Settings { sizes, seed, tokens, .. } = self.settings;
         let seed = seed.unwrap_or_else(|| if C::IS_MOCK { 0 } else { Hasher::random_seed() });
         let hasher = Hasher::new(seed);
         let resources = sizes.resources.min(Sizes::MOST_RESOURCES) as usize;
         let names = Directory::new(hasher.clone(), resources);
-        Sentinel::of(Engine::on_storage(self.clock, self.hooks, Heap(sizes), names, hasher))
+        Sentinel::of(Engine::on_storage(
+            self.clock,
+            self.hooks,
+            Heap { sizes, tokens },
+            names,
+            hasher,
+        ))
     }
 
     fn assemble_for_threads(self) -> Sentinel<C, H>

@@ -146,6 +146,7 @@ impl<C: Clock, H> Sentinel<C, H> {
     ) -> Result<(), LoadError> {
         let exact: Vec<_> = exact.collect();
         self.load_in_turn(owner, exact.iter().copied(), |engine| {
+            crate::cluster::warn_of_local_runs(engine, owner, exact.iter().map(|(_, rule)| rule));
             let load = |more: &[(u32, Rule<'_>)]| {
                 let rules = exact.iter().chain(more).copied();
                 engine.load_with_patterns(owner, rules, extras.patterns)

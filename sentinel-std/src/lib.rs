@@ -22,6 +22,7 @@ mod builder;
 #[cfg(any(feature = "http", feature = "gateway"))]
 mod client;
 mod clock;
+pub mod cluster;
 mod context;
 #[cfg(feature = "dashboard")]
 pub mod dashboard;
@@ -70,8 +71,8 @@ pub use rule_set::{FileKind, Reach, RuleError, RuleFile, RulePlace, RuleSet, Wri
 pub use scope::Scoped;
 pub use sentinel_nostd::{
     AsyncClock, BlockingClock, BreakerChange, BreakerState, CallError, CallInfo, Cause, Clock,
-    Context as CallContext, Counts, DEFAULT_CONTEXT, Decimal, DryRunCounts, Guard, Hooks, Key,
-    LoadError, LoadedRule, MockClock, NameError, OVERFLOW_NAME, Observer, OriginNode, Outcome,
+    Cluster, Context as CallContext, Counts, DEFAULT_CONTEXT, Decimal, DryRunCounts, Guard, Hooks,
+    Key, LoadError, LoadedRule, MockClock, NameError, OVERFLOW_NAME, Observer, OriginNode, Outcome,
     OverflowCounts, Owner, Parent, Ratio, Refusal, Rule, RuleId, RuleKind, Sizes, Slot, Stats,
     TreeNode, ms, percent, rule, rule::Reading, rules, secs,
 };

@@ -124,7 +124,15 @@ impl Dice {
             1 => Decimal::new(self.count(), self.pick(&[500_000_000], &[1, 999_999_999])),
             _ => Decimal::whole(self.count()),
         };
-        FlowRule { resource: self.resource(), callers, scope, count, limit, dry_run: false }
+        FlowRule {
+            resource: self.resource(),
+            callers,
+            scope,
+            count,
+            limit,
+            cluster: None,
+            dry_run: false,
+        }
     }
 
     fn key_rule(&mut self) -> KeyRule<'static> {
@@ -140,7 +148,7 @@ impl Dice {
         let argument = self.pick(&[0, 0, 0, 1, -1], &[0, i16::MIN, i16::MAX]);
         let policy = KeyPolicy { argument, count: self.count(), limit, room: self.room() };
         let exceptions = EXCEPTIONS[self.pick(&[0, 0, 1], &[2])];
-        KeyRule { resource: self.resource(), policy, exceptions, dry_run: false }
+        KeyRule { resource: self.resource(), policy, exceptions, cluster: None, dry_run: false }
     }
 
     fn breaker(&mut self) -> BreakerRule<'static> {

@@ -26,10 +26,14 @@ impl<S: Storage> Installed<S> {
         if !self.id.has_owner_of(old.id)
             || self.is_dry_run() != old.is_dry_run()
             || S::HAS_PATTERNS && self.pattern.get() != old.pattern.get()
+            || self.cluster().map(|new| new.id) != old.cluster().map(|old| old.id)
         {
             return Kinship::Unrelated;
         }
         let (is_equal, is_edit, is_close) = match (self.spec(), old.spec()) {
+            (Some(Spec::Flow(new)), Some(Spec::Flow(old))) if self.cluster().is_some() => {
+                (new == old, new.period() == old.period(), new.has_scope_of(old))
+            }
             (Some(Spec::Flow(new)), Some(Spec::Flow(old))) => {
                 (new == old, new.continues(old), new.has_scope_of(old))
             }
@@ -52,7 +56,7 @@ impl<S: Storage> Installed<S> {
             (Some(Spec::System(new)), Some(Spec::System(old))) => (new == old, false, false),
             _ => (false, false, false),
         };
-        match (is_equal, is_edit, is_close) {
+        match (is_equal && self.cluster() == old.cluster(), is_edit, is_close) {
             (true, ..) => Kinship::Equal,
             (_, true, true) => Kinship::CloseEdit,
             (_, true, false) => Kinship::Edit,

@@ -2,10 +2,11 @@
 
 use crate::{
     node::{LabelId, Link, RingKind},
-    rule::{KeyLimit, PackedId, RuleKind, SystemRule},
+    rule::{Cluster, KeyLimit, PackedId, RuleKind, SystemRule},
     slots::{
         Attempt, Engine, Refusal, Site, State,
         authority::Authority,
+        cluster::{Counted, SharedRule},
         degrade::{BreakerLimits, BreakerSpec, Measure},
         flow::{FlowSpec, Keeps, Shaper},
         hot_param::HotParam,
@@ -132,6 +133,8 @@ pub(crate) struct Installed<S: Storage> {
     pub counts: S::Extra<DryRunCounts>,
     /// In the overflow node, a digest of its pattern, as only that tells like rules apart there. Else 0.
     pub pattern: S::Extra<u32>,
+    /// How a fleet shares it, where the instance has a token source.
+    pub cluster: S::Shared<Option<Cluster>>,
     pub stored: Stored<S>,
 }
 
@@ -147,6 +150,7 @@ impl<S: Storage> Installed<S> {
             role,
             counts,
             pattern: Maybe::of(0),
+            cluster: Maybe::of(None),
             stored,
         }
     }
@@ -154,6 +158,22 @@ impl<S: Storage> Installed<S> {
     #[inline(always)]
     pub fn spec(&self) -> Option<Spec<'_>> {
         self.stored.spec()
+    }
+
+    #[inline(always)]
+    pub fn cluster(&self) -> Option<&Cluster> {
+        self.cluster.get()?.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn as_shared(&self) -> Option<SharedRule<'_>> {
+        let cluster = self.cluster()?;
+        let counts = match self.spec()? {
+            Spec::Flow(rule) => Counted::Calls(rule),
+            Spec::HotParam(rule) => Counted::Keys(rule),
+            _ => return None,
+        };
+        Some(SharedRule { cluster, counts, ring: self.state })
     }
 
     #[inline(always)]
@@ -185,6 +205,7 @@ impl<S: Storage> Installed<S> {
     /// The kind of ring that holds its keys or lanes, if it has any.
     pub fn ring_kind(&self) -> Option<RingKind> {
         match self.spec()? {
+            _ if self.cluster().is_some() => Some(RingKind::Lanes),
             Spec::HotParam(_) => Some(RingKind::Keys),
             Spec::Flow(rule) if rule.keeps() == Keeps::Lanes => Some(RingKind::Lanes),
             _ => None,
@@ -194,6 +215,7 @@ impl<S: Storage> Installed<S> {
     /// The state that it starts with, if it has one among the shard's states.
     pub fn fresh_state(&self) -> Option<State> {
         match self.spec()? {
+            _ if self.cluster().is_some() => None,
             Spec::Degrade(_) => Some(State::CLOSED),
             Spec::Flow(rule) if rule.keeps() == Keeps::Shaper => Some(State::Shaper(Shaper::FRESH)),
             _ => None,
@@ -204,7 +226,7 @@ impl<S: Storage> Installed<S> {
     #[inline(always)]
     pub fn spends(&self) -> bool {
         match self.spec() {
-            Some(Spec::Flow(rule)) => rule.spends(),
+            Some(Spec::Flow(rule)) => rule.spends() || self.cluster().is_some(),
             _ => self.state != Link::NONE,
         }
     }
@@ -242,6 +264,9 @@ impl<S: Storage> Installed<S> {
         events: &mut Events<O>,
     ) -> Result<(), Refusal> {
         let verdict = match self.spec() {
+            _ if self.cluster().is_some() => {
+                self.as_shared().map_or(Ok(()), |rule| rule.judge(call, site, spend))
+            }
             Some(Spec::Flow(rule)) => rule.judge(self.state, call, site, spend),
             Some(Spec::HotParam(rule)) => rule.judge(self.state, call, site, spend),
             Some(Spec::Authority(rule)) => rule.judge(call, site),

@@ -149,6 +149,11 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         &self.hooks
     }
 
+    #[doc(hidden)]
+    pub fn storage(&self) -> &S {
+        &self.storage
+    }
+
     /// How much the instance may hold.
     pub fn sizes(&self) -> &Sizes {
         self.storage.sizes()

@@ -128,6 +128,9 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         if S::MASKS_INTERRUPTS && call.pause == Pause::Taken {
             return Ok(());
         }
+        if verdict.is_err_and(|refusal| refusal.is_shortage::<S>()) {
+            return verdict;
+        }
         let arrival = statistics::arrive(call, &site, verdict.is_ok());
         let mut system_refusal = None;
         if let Some(refusal) = verdict.err().filter(|_| S::FEATURES.dry_run) {
@@ -186,22 +189,26 @@ impl<S: Storage, Filter: Fn(&Installed<S>) -> bool> Stretch<'_, S, Filter> {
         events: &mut Events<O>,
     ) -> Result<(), Refusal> {
         let (mut link, mut end, mut round) = (self.first, self.end, Spend::Later);
+        // A shared rule's shortage is the answer only if nothing refuses, so no server is asked in vain.
+        let mut afterwards = self.afterwards;
         loop {
             let mut last = end;
             while let Some(rule) = link.get(self.rules).filter(|_| link != end) {
                 (last, link) = (link, rule.next);
                 // Nothing can refuse after the last rule, so it spends at once: a lone rule is asked only once.
-                let spend = if link == end && self.afterwards.is_ok() { Spend::Now } else { round };
+                let spend = if link == end && afterwards.is_ok() { Spend::Now } else { round };
                 // A relate rule's node may have moved on since the first round, but its answer stands.
                 let is_asked = round == Spend::Later || rule.spends();
                 if is_asked && (self.applies)(rule) {
                     let verdict = rule.judge(call, site, spend, events);
-                    if round == Spend::Later {
+                    if verdict.is_err_and(|refusal| refusal.is_shortage::<S>()) {
+                        afterwards = afterwards.and(verdict);
+                    } else if round == Spend::Later {
                         verdict?;
                     }
                 }
             }
-            self.afterwards?;
+            afterwards?;
             if !call.owes {
                 return Ok(());
             }

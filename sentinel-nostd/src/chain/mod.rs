@@ -6,6 +6,7 @@ mod inherit;
 mod installed;
 mod instance;
 mod judge;
+mod pools;
 mod shard;
 
 pub use finish::OVERFLOW_NAME;
@@ -15,4 +16,5 @@ pub(crate) use installed::{Installed, Role, Spec, Stored, walk};
 pub use instance::Sentinel;
 pub(crate) use instance::{Registry, Work};
 pub(crate) use judge::Errands;
+pub(crate) use pools::Posted;
 pub(crate) use shard::{Member, Needs, Shard};

@@ -111,6 +111,7 @@ impl Member {
             let is_unusual = rule.is_dry_run() || rule.is_from_pattern() && self.incarnation == 0;
             needs.add(Needs::DETOUR, is_unusual);
             let is_plain = match rule.spec() {
+                _ if rule.cluster().is_some() => false,
                 Some(Spec::Degrade(_)) => {
                     needs.add(Needs::ENDINGS, true);
                     matches!(rule.state.get(states), Some(State::Closed { .. }))

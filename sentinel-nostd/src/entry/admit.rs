@@ -36,6 +36,24 @@ pub(crate) enum Args<'a> {
     Many(&'a [Key<'a>]),
 }
 
+impl<'a> Args<'a> {
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[Key<'a>] {
+        match self {
+            Self::One(key) => slice::from_ref(key),
+            Self::Many(args) => args,
+        }
+    }
+}
+
+/// What to do when a shared rule is short of tokens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tokens {
+    BlockFor,
+    /// Answer with the shortage, which must not reach a user.
+    Report,
+}
+
 /// A call as its caller describes it.
 #[derive(Clone, Copy)]
 pub(crate) struct Description<'a> {
@@ -53,7 +71,12 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
 
     /// Decides a call. The commonest kind, with no context and no hooks, is compiled into the caller.
     #[inline(always)]
-    pub(crate) fn admit(&self, call: Description<'_>, mode: Mode) -> Result<Admitted, Refusal> {
+    pub(crate) fn admit(
+        &self,
+        call: Description<'_>,
+        mode: Mode,
+        tokens: Tokens,
+    ) -> Result<Admitted, Refusal> {
         let mut admitted = Admitted::BLANK;
         let is_watched = !H::Slot::IS_EMPTY || H::Observer::SEES_EVERY_CALL;
         let has_errands = is_watched || S::FEATURES.dry_run && call.inbound;
@@ -66,21 +89,30 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         if let Some(resource) = known
             && let Some(answer) =
                 self.decide(resource, self.request(&call, None, mode), None, &mut admitted)
+            && !answer.is_err_and(|refusal| refusal.is_shortage::<S>())
         {
             return answer.map(|()| admitted);
         }
         match call.target {
             // A handle keeps its slot, so this arm only lets firmware without contexts leave out the next.
-            Target::Handle(_) if is_bare && !Self::HAS_HOOKS => Err(Refusal::NO_PLACE),
+            Target::Handle(_) if is_bare && !Self::HAS_HOOKS && !S::HAS_FLEET => {
+                Err(Refusal::NO_PLACE)
+            }
             _ => {
-                let mut admitted = Admitted::BLANK;
-                self.admit_in_context(&{ call }, mode, &mut admitted).map(|()| admitted)
+                let (call, mut admitted) = (&{ call }, Admitted::BLANK);
+                match self.admit_in_context(call, mode, &mut admitted) {
+                    Err(shortage) if shortage.is_shortage::<S>() && tokens == Tokens::BlockFor => {
+                        self.admit_by_asking(call, mode, shortage, &mut admitted)
+                    }
+                    answer => answer,
+                }
+                .map(|()| admitted)
             }
         }
     }
 
     #[inline(always)]
-    fn request<'a>(
+    pub(super) fn request<'a>(
         &self,
         call: &Description<'a>,
         caller: Option<&'a Caller<'a>>,
@@ -132,7 +164,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
     }
 
     #[inline(never)]
-    fn admit_in_context(
+    pub(super) fn admit_in_context(
         &self,
         call: &Description<'_>,
         mode: Mode,
@@ -168,10 +200,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
                 origin: caller.origin.map(|name| name.text),
                 parent: caller.parent,
             },
-            args: match &call.args {
-                Args::One(key) => slice::from_ref(key),
-                Args::Many(args) => args,
-            },
+            args: call.args.as_slice(),
             weight: call.weight,
             inbound: call.inbound,
             prioritized: call.prioritized,
@@ -202,7 +231,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         if let Some(rule) = errands.system_refusal.filter(|_| S::FEATURES.dry_run) {
             self.count_system_refusal(rule);
         }
-        if !H::Observer::IS_EMPTY {
+        if !H::Observer::IS_EMPTY && !answer.is_err_and(|refusal| refusal.is_shortage::<S>()) {
             // Should an observer panic, this ends the call that nobody else will get to.
             let running = answer.ok().filter(|_| mode != Mode::Check);
             let guard = running.map(|()| Entry::new(self, admitted.ticket));

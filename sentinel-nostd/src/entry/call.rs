@@ -3,8 +3,8 @@
 use core::{fmt, mem::ManuallyDrop};
 
 use super::{
-    Entry, Reservation,
-    admit::{Args, Description, Target},
+    Entry, Reservation, Unreserved,
+    admit::{Args, Description, Target, Tokens},
     decide::Admitted,
 };
 use crate::{
@@ -23,6 +23,9 @@ use crate::{
 /// | a closure | [`try_call`](Self::try_call) | [`call`](Self::call) |
 /// | a future | | [`run`](Self::run) |
 /// | a guard | [`try_enter`](Self::try_enter) | [`enter`](Self::enter), [`enter_async`](Self::enter_async), [`reserve`](Self::reserve) |
+///
+/// Under a [shared](crate::Cluster) rule, any of them may wait for the token source, up to its deadline. `run`
+/// and `enter_async` await it, and the others block.
 #[must_use = "a call does nothing until it is made"]
 pub struct Call<'s, 'a, C, S: Storage, H = ()> {
     pub(crate) sentinel: &'s Sentinel<C, S, H>,
@@ -124,7 +127,7 @@ impl<'s, 'a, C: Clock, S: Storage, H: Hooks> Call<'s, 'a, C, S, H> {
 
     #[inline(always)]
     fn admit(self, mode: Mode) -> Result<Admitted, Refusal> {
-        self.sentinel.admit(self.described, mode)
+        self.sentinel.admit(self.described, mode, Tokens::BlockFor)
     }
 
     /// Admits work with no duration, such as a packet. There is nothing to end, and it never queues.
@@ -142,8 +145,7 @@ impl<'s, 'a, C: Clock, S: Storage, H: Hooks> Call<'s, 'a, C, S, H> {
     /// Takes the call's turn, and leaves the waiting to you.
     #[inline(always)]
     pub fn reserve(self) -> Result<Reservation<'s, C, S, H>, Refusal> {
-        let Admitted { ticket, wait } = self.admit(Mode::Queue)?;
-        Ok(Reservation { entry: Entry::new(self.sentinel, ticket), wait })
+        self.admit(Mode::Queue).map(|admitted| Reservation::new(self.sentinel, admitted))
     }
 
     /// Starts the call, after blocking until its turn if a rule queues it.
@@ -179,7 +181,14 @@ impl<'s, 'a, C: Clock, S: Storage, H: Hooks> Call<'s, 'a, C, S, H> {
     where
         C: AsyncClock,
     {
-        let reservation = self.reserve()?;
+        let mut answered = None;
+        let reservation = loop {
+            match self.reserve_or_ask(answered) {
+                Ok(reservation) => break reservation,
+                Err(Unreserved::Refused(refusal)) => return Err(refusal),
+                Err(Unreserved::Waiting(tokens)) => answered = Some(tokens.await),
+            }
+        };
         let Some(turn) = reservation.turn() else { return Ok(reservation.start()) };
         self.sentinel.clock.sleep_until(turn).await;
         Ok(reservation.start_after_waiting())

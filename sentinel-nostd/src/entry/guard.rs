@@ -2,6 +2,7 @@
 
 use core::{fmt, mem::ManuallyDrop, ops::Deref, ptr, time::Duration};
 
+use super::decide::Admitted;
 use crate::{
     chain::Sentinel,
     slots::{Ending, Engine, Outcome, Ticket, log::Hooks},
@@ -122,6 +123,14 @@ pub struct Reservation<'s, C: Clock, S: Storage, H: Hooks = ()> {
 }
 
 impl<'s, C: Clock, S: Storage, H: Hooks> Reservation<'s, C, S, H> {
+    #[inline(always)]
+    pub(super) fn new(
+        sentinel: &'s Sentinel<C, S, H>,
+        Admitted { ticket, wait }: Admitted,
+    ) -> Self {
+        Self { entry: Entry::new(sentinel, ticket), wait }
+    }
+
     /// How long the call must wait, from when it was reserved. Often zero.
     #[inline]
     pub fn wait(&self) -> Duration {

@@ -1,6 +1,7 @@
 //! What users call: handles, calls, guards, and the forms that wrap a closure or a future.
 
 mod admit;
+mod asking;
 mod call;
 mod decide;
 mod error;
@@ -12,6 +13,7 @@ mod run;
 mod wrap;
 
 pub(crate) use admit::Target;
+pub use asking::{Answered, TokenWait, Unreserved};
 pub use call::Call;
 pub use error::CallError;
 pub use guard::{Entry, Guard, Instance, Reservation};

@@ -8,7 +8,8 @@ use core::{
 };
 
 use super::{
-    Call, CallError, Entry, Reservation,
+    Call, CallError, Entry, Reservation, TokenWait, Unreserved,
+    asking::Asking,
     error::{outcome_of, watching_refusals},
 };
 use crate::{
@@ -26,6 +27,8 @@ pin_project_lite::pin_project! {
         // Dropped before the stage, so that the call stays active for as long as its work exists.
         #[pin]
         work: Option<F>,
+        #[pin]
+        tokens: Option<TokenWait<Asking<S>>>,
         // The wait for the call's turn, and then its timeout.
         #[pin]
         sleep: Option<C::Sleep<'s>>,
@@ -56,6 +59,7 @@ impl<'s, 'a, C: AsyncClock, S: Storage, H: Hooks> Call<'s, 'a, C, S, H> {
             call: self,
             timeout: None,
             work: Some(work),
+            tokens: None,
             sleep: None,
             stage: Stage::New,
             may_be_refusal: false,
@@ -80,7 +84,7 @@ where
 
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.as_mut().project();
-        let is_new = matches!(this.stage, Stage::New);
+        let is_new = matches!(this.stage, Stage::New) && this.tokens.is_none();
         let surroundings =
             this.surroundings.take().or_else(|| is_new.then(S::Ambient::save).flatten());
         let polled = S::Ambient::resume(surroundings.as_ref(), || self.as_mut().advance(task));
@@ -96,11 +100,23 @@ where
     fn advance(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<T, CallError<E>>> {
         let mut this = self.project();
         let clock = &this.call.sentinel.clock;
-        if let Stage::New = this.stage {
+        while let Stage::New = this.stage {
+            let answered = match this.tokens.as_mut().as_pin_mut().filter(|_| S::HAS_FLEET) {
+                Some(tokens) => Some(ready!(tokens.poll(task))),
+                None => None,
+            };
             *this.stage = Stage::Done;
-            let reservation = this.call.reserve()?;
-            this.sleep.set(reservation.turn().map(|turn| clock.sleep_until(turn)));
-            *this.stage = Stage::Waiting(reservation);
+            *this.stage = match this.call.reserve_or_ask(answered) {
+                Ok(reservation) => {
+                    this.sleep.set(reservation.turn().map(|turn| clock.sleep_until(turn)));
+                    Stage::Waiting(reservation)
+                }
+                Err(Unreserved::Refused(refusal)) => return Poll::Ready(Err(refusal.into())),
+                Err(Unreserved::Waiting(tokens)) => {
+                    this.tokens.set(Some(tokens));
+                    Stage::New
+                }
+            };
         }
         if let (Stage::Waiting(_), Some(sleep)) = (&*this.stage, this.sleep.as_mut().as_pin_mut()) {
             ready!(sleep.poll(task));

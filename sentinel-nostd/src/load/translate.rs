@@ -158,6 +158,9 @@ impl<C: Clock, S: Storage, H> Stager<'_, C, S, H> {
         {
             installed.pattern = Maybe::of(self.sentinel.hasher.bytes(text.as_bytes()) as u32);
         }
+        if self.sentinel.storage.token_source().is_some() && role == Role::new(false, false) {
+            installed.cluster = Maybe::of(rule.cluster());
+        }
         Ok(self.stage(resource, installed, room)?)
     }
 

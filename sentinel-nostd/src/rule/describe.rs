@@ -19,6 +19,10 @@ impl Display for Rule<'_> {
             Self::Flow(rule) => flow(rule, f),
             Self::Degrade(rule) => breaker(rule, f),
         }?;
+        if let Some(cluster) = self.cluster() {
+            let whose = if cluster.is_per_client { "each process of" } else { "all of" };
+            write!(f, ", for {whose} the fleet (id {})", cluster.id)?;
+        }
         if self.is_dry_run() { f.write_str(" (dry run)") } else { Ok(()) }
     }
 }

@@ -103,6 +103,12 @@ pub enum Field {
     Cpu,
     /// A key with a limit of its own.
     Exception,
+    /// That a fleet is to share the rule.
+    Cluster,
+    /// A shared rule's id.
+    ClusterId,
+    /// A shared rule's window, or its buckets.
+    ClusterWindow,
 }
 
 impl Field {
@@ -131,6 +137,13 @@ impl fmt::Display for Field {
             Self::OpenFor => "the time open must be from 1 ms to 49 days",
             Self::MinCalls => "the least number of calls must be at least 1",
             Self::Cpu => "CPU use must be from 0 to 1",
+            Self::Cluster => {
+                "a fleet can share a rate, but not concurrency, a related resource or other origins"
+            }
+            Self::ClusterId => "the id of a shared rule must be from 1 to 2^63 - 1",
+            Self::ClusterWindow => {
+                "a shared window must be from 1 ms to 49 days, in 1 to 1,000 buckets"
+            }
             Self::Exception => {
                 "an exception must have a key, and a limit that this target can count"
             }
@@ -159,7 +172,7 @@ pub enum Table {
     Nodes,
     /// Keys of hot-parameter rules.
     Keys,
-    /// Lanes: one for each strict rule, and one for each origin under an `other` rule.
+    /// Lanes: one for each strict or shared rule, or for each of its origins or keys.
     Lanes,
     /// Origins in authority lists, and keys with a limit of their own.
     Listed,
@@ -176,7 +189,7 @@ impl fmt::Display for Table {
             Self::Holds => "no room to count running calls by key or origin",
             Self::Nodes => "no room for the context or origin that it names",
             Self::Keys => "no room for its keys",
-            Self::Lanes => "no room for its strict count or its origins",
+            Self::Lanes => "no room for its strict count, its origins or its share",
             Self::Listed => "no room for its list",
         })
     }

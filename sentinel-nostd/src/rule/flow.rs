@@ -2,7 +2,7 @@
 
 use core::{marker::PhantomData, time::Duration};
 
-use super::{Decimal, Field, KeyRoom, Millis, Rule, is_countable, is_name};
+use super::{Cluster, Decimal, Field, KeyRoom, Millis, Rule, is_countable, is_name};
 
 const LONGEST_PERIOD: Millis = Millis(31 * 86_400_000);
 
@@ -20,6 +20,8 @@ pub struct FlowRule<'a> {
     pub count: Decimal,
     /// How the limit is enforced.
     pub limit: FlowLimit,
+    /// How a fleet shares the limit, if one does.
+    pub cluster: Option<Cluster>,
     /// Whether it only reports what it would refuse or delay. See [`Rule::dry_run`].
     pub dry_run: bool,
 }
@@ -109,7 +111,14 @@ impl FlowRule<'_> {
             Field::StrictCount
                 .require(self.count.floor() > 0 && is_countable(self.count.floor()))?;
         }
-        Ok(())
+        self.cluster.map_or(Ok(()), |cluster| cluster.validate(self.can_be_shared()))
+    }
+
+    /// Whether it counts one rate of its own calls, as a rule with a [`Cluster`] must.
+    pub const fn can_be_shared(&self) -> bool {
+        !(matches!(self.limit, FlowLimit::Concurrency)
+            || matches!(self.callers, Callers::Others(_))
+            || matches!(self.scope, Scope::Related(_)))
     }
 }
 
@@ -212,6 +221,7 @@ impl<'a, Shape> FlowBuilder<'a, Shape> {
             scope: Scope::Direct,
             count,
             limit,
+            cluster: None,
             dry_run: false,
         };
         Self { rule, shape: PhantomData }
@@ -251,6 +261,12 @@ impl<'a, Shape> FlowBuilder<'a, Shape> {
     /// Applies only to calls that came through the entrance `context`, and counts only those.
     pub const fn in_context(mut self, context: &'a str) -> Self {
         self.rule.scope = Scope::Context(context);
+        self
+    }
+
+    /// Makes the rate one limit for a whole fleet.
+    pub const fn shared(mut self, cluster: Cluster) -> Self {
+        self.rule.cluster = Some(cluster);
         self
     }
 

@@ -2,7 +2,7 @@
 
 use core::{marker::PhantomData, time::Duration};
 
-use super::{Field, Key, Millis, Rule, is_countable, shape};
+use super::{Cluster, Field, Key, Millis, Rule, is_countable, shape};
 
 /// A limit for each value of one of the call's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct KeyRule<'a> {
     pub policy: KeyPolicy,
     /// Keys with a count of their own. If a key is listed twice, the later count holds.
     pub exceptions: &'a [(Key<'a>, u64)],
+    /// How a fleet shares the limit, if one does.
+    pub cluster: Option<Cluster>,
     /// Whether it only reports what it would refuse or delay. See [`Rule::dry_run`].
     pub dry_run: bool,
 }
@@ -86,7 +88,13 @@ impl KeyRule<'_> {
         let is_valid =
             |&(key, count): &(Key<'_>, u64)| !matches!(key, Key::Absent) && is_countable(count);
         Field::Exception.require(self.exceptions.iter().all(is_valid))?;
-        room.validate()
+        room.validate()?;
+        self.cluster.map_or(Ok(()), |cluster| cluster.validate(self.can_be_shared()))
+    }
+
+    /// Whether it counts a rate, as a rule with a [`Cluster`] must.
+    pub const fn can_be_shared(&self) -> bool {
+        !matches!(self.policy.limit, KeyLimit::Concurrency)
     }
 }
 
@@ -147,7 +155,7 @@ impl<'a, Shape> KeyBuilder<'a, Shape> {
     const fn new(resource: &'a str, count: u64, limit: KeyLimit) -> Self {
         let policy = KeyPolicy { argument: 0, count, limit, room: KeyRoom::DEFAULT };
         Self {
-            rule: KeyRule { resource, policy, exceptions: &[], dry_run: false },
+            rule: KeyRule { resource, policy, exceptions: &[], cluster: None, dry_run: false },
             shape: PhantomData,
         }
     }
@@ -173,6 +181,12 @@ impl<'a, Shape> KeyBuilder<'a, Shape> {
     /// Lets a new key pass uncounted when every kept key is running or at its limit.
     pub const fn pass_when_full(mut self) -> Self {
         self.rule.policy.room.pass_when_full = true;
+        self
+    }
+
+    /// Makes the rate one limit for a whole fleet.
+    pub const fn shared(mut self, cluster: Cluster) -> Self {
+        self.rule.cluster = Some(cluster);
         self
     }
 

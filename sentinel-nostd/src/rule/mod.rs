@@ -21,6 +21,7 @@
 
 mod authority;
 mod breaker;
+mod cluster;
 mod describe;
 mod error;
 mod flow;
@@ -34,6 +35,7 @@ use core::fmt;
 
 pub use authority::{Access, AuthorityRule};
 pub use breaker::{BreakerPolicy, BreakerRule, Trip};
+pub use cluster::Cluster;
 pub use error::{Field, LoadError, Reading, Table};
 pub use flow::{Callers, FlowBuilder, FlowLimit, FlowRule, Scope, shape};
 pub use hot_param::{KeyBuilder, KeyLimit, KeyPolicy, KeyRoom, KeyRule};
@@ -96,6 +98,16 @@ impl<'a> Rule<'a> {
             | Self::HotParam(KeyRule { dry_run, .. })
             | Self::Flow(FlowRule { dry_run, .. })
             | Self::Degrade(BreakerRule { dry_run, .. }) => dry_run,
+        }
+    }
+
+    /// How a fleet shares it, if one does.
+    pub const fn cluster(&self) -> Option<Cluster> {
+        match self {
+            Self::HotParam(KeyRule { cluster, .. }) | Self::Flow(FlowRule { cluster, .. }) => {
+                *cluster
+            }
+            Self::Authority(_) | Self::System(_) | Self::Degrade(_) => None,
         }
     }
 

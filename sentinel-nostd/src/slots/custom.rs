@@ -26,7 +26,8 @@ pub struct CallInfo<'a> {
 ///
 /// It is asked before any lock is taken, also about calls that a rule will refuse. Its refusal is the
 /// answer only if every rule passes the call, and then no rule spends anything on it. If it passes up
-/// the refusal of another call, the answer has that cause and retry time, but names no rule.
+/// the refusal of another call, the answer has that cause and retry time, but names no rule. A call
+/// that waits for a token source is put to it again.
 ///
 /// ```
 /// use sentinel_nostd::{CallInfo, Cause, MockClock, Refusal, Sentinel, Slot, Small};

@@ -60,7 +60,7 @@ impl KeyState {
 /// One key's limit.
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance {
-    count: Count,
+    pub count: Count,
     /// The most tokens that it can have.
     most: Count,
     interval: Fine,
@@ -142,7 +142,7 @@ impl HotParam {
         spend: Spend,
     ) -> Verdict {
         let (engine, now) = (site.engine, call.now);
-        let Some(hash) = self.argument_hash(call, engine) else { return Ok(()) };
+        let Some(hash) = self.argument_hash(call.request.arguments, engine) else { return Ok(()) };
         call.owes |= spend == Spend::Later;
         let Tables { keys: map, listed, rings, holds, credit, .. } = &mut *site.tables;
         let exceptions = rings.get(self.exceptions.ring).map(|ring| ring.entries);
@@ -205,6 +205,13 @@ impl HotParam {
         Some(())
     }
 
+    /// Where its key is among `count` arguments.
+    #[inline(always)]
+    pub fn argument_index(&self, count: usize) -> Option<usize> {
+        let from_end = || count.checked_sub(self.policy.argument.unsigned_abs().into());
+        usize::try_from(self.policy.argument).ok().or_else(from_end)
+    }
+
     /// The limit of the key `hash`. `exceptions` is the rule's ring in `listed`.
     #[inline(always)]
     pub(super) fn allowance<'a, S: Storage>(
@@ -221,12 +228,12 @@ impl HotParam {
     }
 
     #[inline(always)]
-    pub(super) fn argument_hash<E: Engine>(&self, call: &Attempt<'_>, engine: &E) -> Option<u64> {
-        let Arguments { first_hash, rest } = call.request.arguments;
-        let index = match usize::try_from(self.policy.argument) {
-            Ok(index) => index,
-            Err(_) => (rest.len() + 1).checked_sub(self.policy.argument.unsigned_abs().into())?,
-        };
+    pub(super) fn argument_hash<E: Engine>(
+        &self,
+        Arguments { first_hash, rest }: Arguments<'_>,
+        engine: &E,
+    ) -> Option<u64> {
+        let index = self.argument_index(rest.len() + 1)?;
         match index.checked_sub(1) {
             None => first_hash,
             Some(index) => hash_key(*rest.get(index)?, engine.hasher()),

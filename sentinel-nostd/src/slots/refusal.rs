@@ -8,6 +8,7 @@ use core::{
 
 use crate::{
     rule::{PackedId, RuleId, RuleKind},
+    storage::Storage,
     time::Hz,
 };
 
@@ -106,6 +107,9 @@ pub(crate) struct Denial {
 pub(crate) type Verdict = Result<(), Denial>;
 
 impl Denial {
+    /// No refusal yet: a shared rule must ask for tokens. It never reaches a user.
+    pub const SHORTAGE: Self = Self { cause: NonZeroU32::MIN.saturating_add(0xFE), retry_at: 0 };
+
     /// Time alone will not lift it.
     #[inline(always)]
     pub fn new(cause: Cause) -> Self {
@@ -121,6 +125,10 @@ impl Denial {
     #[inline(always)]
     pub fn is_lasting(self) -> bool {
         self.retry_at == 0
+    }
+
+    pub fn retry_at(self) -> u64 {
+        self.retry_at
     }
 
     pub fn later_by(self, ticks: u64) -> Self {
@@ -159,6 +167,11 @@ impl Refusal {
         let above_one = u32::from_le_bytes([cause.number() - 1, kind, 0, code]) as u64;
         let reason = NonZeroU64::MIN.saturating_add((PackedId::NO_RULE.0 as u64) << 32 | above_one);
         Self { reason, retry_nanos: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_shortage<S: Storage>(&self) -> bool {
+        S::HAS_FLEET && self.reason.get() as u8 == Denial::SHORTAGE.cause.get() as u8
     }
 
     pub(crate) fn packed_rule(&self) -> PackedId {

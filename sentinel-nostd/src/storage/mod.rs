@@ -12,6 +12,7 @@ mod section;
 mod sizes;
 mod tables;
 
+use crate::tokens::TokenSource;
 pub use ambient::{Ambient, Context, DEFAULT_CONTEXT, NoAmbient, Parent};
 pub use fixed::Capacity;
 pub use lock::{CriticalSectionLock, DefaultLock, Lock};
@@ -34,6 +35,8 @@ pub trait Storage: Sized + 'static {
     const MASKS_INTERRUPTS: bool;
     /// Whether there can be pattern rules.
     const HAS_PATTERNS: bool = Self::Patterns::EXIST;
+    /// Whether rules can be shared with a fleet.
+    const HAS_FLEET: bool = Self::TokenSource::EXISTS;
     /// The most context and origin nodes that traffic may create in one shard.
     const TRAFFIC_NODES_PER_SHARD: usize;
     /// The most entries that a new key compares when its rule is full.
@@ -53,6 +56,8 @@ pub trait Storage: Sized + 'static {
     type Hasher: KeyHasher;
     /// The pattern rules.
     type Patterns: Patterns;
+    /// Where shared rules get their tokens.
+    type TokenSource: TokenSource;
 
     /// The shards.
     type Shards<T: Empty>: Shards<T>;
@@ -66,6 +71,8 @@ pub trait Storage: Sized + 'static {
     type SystemTrial<T: Empty>: Row<T>;
     /// The item, unless the only rules compiled in are flow rules and breakers in force.
     type Extra<T: Copy>: Maybe<T>;
+    /// The item, if rules can be shared with a fleet.
+    type Shared<T: Copy>: Maybe<T>;
     /// A shard's rules, or their states.
     type Rules<T>: List<T>;
     /// A shard's key rings.
@@ -76,7 +83,7 @@ pub trait Storage: Sized + 'static {
     type NodeIndex: Map<u16>;
     /// A shard's hot-parameter keys.
     type Keys<T>: Map<T>;
-    /// A shard's strict counts and per-origin states.
+    /// A shard's strict counts, per-origin states and pools.
     type Lanes<T>: Map<T>;
     /// A shard's listed origins and excepted keys.
     type Listed<T>: Map<T>;
@@ -87,4 +94,7 @@ pub trait Storage: Sized + 'static {
 
     /// How much the instance may hold.
     fn sizes(&self) -> &Sizes;
+
+    /// Without one, shared rules run as local ones.
+    fn token_source(&self) -> Option<&Self::TokenSource>;
 }

@@ -90,7 +90,7 @@ impl<S: Storage> Installed<S> {
     }
 
     fn without_names(&self, shard: &Shard<S>) -> Option<Rule<'static>> {
-        let (resource, dry_run) = ("", self.is_dry_run());
+        let (resource, cluster, dry_run) = ("", self.cluster().copied(), self.is_dry_run());
         Some(match self.spec()? {
             Spec::Authority(rule) => Rule::Authority(AuthorityRule {
                 resource,
@@ -99,9 +99,13 @@ impl<S: Storage> Installed<S> {
                 dry_run,
             }),
             Spec::System(rule) => Rule::System(*rule),
-            Spec::HotParam(rule) => {
-                Rule::HotParam(KeyRule { resource, policy: rule.policy, exceptions: &[], dry_run })
-            }
+            Spec::HotParam(rule) => Rule::HotParam(KeyRule {
+                resource,
+                policy: rule.policy,
+                exceptions: &[],
+                cluster,
+                dry_run,
+            }),
             Spec::Degrade(rule) => {
                 Rule::Degrade(BreakerRule { resource, policy: rule.policy(), dry_run })
             }
@@ -110,7 +114,7 @@ impl<S: Storage> Installed<S> {
                 let callers =
                     if rule.is_for_others() { Callers::Others(room) } else { Callers::All };
                 let (scope, count, limit) = (rule.scope(""), rule.count(), rule.limit());
-                Rule::Flow(FlowRule { resource, callers, scope, count, limit, dry_run })
+                Rule::Flow(FlowRule { resource, callers, scope, count, limit, cluster, dry_run })
             }
         })
     }
@@ -200,7 +204,7 @@ impl<C: Clock, S: Storage, H> NodeView<'_, C, S, H> {
 }
 
 impl<C: Clock, S: Storage, H: Hooks> Call<'_, '_, C, S, H> {
-    /// The least that is left under the strict rules that would apply to this call, if any would.
+    /// The least that is left under the local strict rules that would apply to this call, if any would.
     pub fn remaining(self) -> Option<u64> {
         let sentinel = self.sentinel;
         let resource = match self.described.target {
@@ -230,6 +234,7 @@ impl<C: Clock, S: Storage, H: Hooks> Call<'_, '_, C, S, H> {
                     let left = walk(bank, first).filter_map(|(_, rule)| match rule.spec()? {
                         Spec::Flow(flow)
                             if !rule.is_dry_run()
+                                && rule.cluster().is_none()
                                 && flow.applies_to(context, origin_id, is_other) =>
                         {
                             flow.strict_remainder(

@@ -10,9 +10,9 @@ use crate::{
     chain::Sentinel,
     load::Load,
     rule::{
-        Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Decimal, FlowLimit, FlowRule,
-        Key, KeyLimit, KeyPolicy, KeyRoom, KeyRule, Millis, Owner, Ratio, Rule, Scope, SystemRule,
-        Trip,
+        Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Cluster, Decimal, FlowLimit,
+        FlowRule, Key, KeyLimit, KeyPolicy, KeyRoom, KeyRule, Millis, Owner, Ratio, Rule, Scope,
+        SystemRule, Trip,
     },
     storage::{Features, Storage},
     time::Clock,
@@ -68,8 +68,11 @@ impl<'a> Reader<'a> {
     /// A kind that is not among `features` comes out blank: the load refuses it by its kind alone, so
     /// firmware carries no code to read it.
     fn rule(&mut self, features: Features) -> DecodedRule<'a> {
-        let dry_run = self.flag();
+        let marks = self.up_to(tags::mark::DRY_RUN | tags::mark::SHARED);
+        let dry_run = marks & tags::mark::DRY_RUN != 0;
+        let cluster = (marks & tags::mark::SHARED != 0).then(|| self.cluster());
         let kind = self.up_to(tags::rule::BREAKER);
+        self.require(cluster.is_none() || matches!(kind, tags::rule::HOT_PARAM | tags::rule::FLOW));
         let resource = if kind == tags::rule::SYSTEM { "" } else { self.text() };
         let mut exceptions = Self::new(&[]);
         let rule = match kind {
@@ -93,7 +96,7 @@ impl<'a> Reader<'a> {
             tags::rule::HOT_PARAM => {
                 let policy = self.key_policy();
                 exceptions = self.exception_list();
-                Rule::HotParam(KeyRule { resource, policy, exceptions: &[], dry_run })
+                Rule::HotParam(KeyRule { resource, policy, exceptions: &[], cluster, dry_run })
             }
             tags::rule::FLOW => Rule::Flow(FlowRule {
                 resource,
@@ -101,11 +104,22 @@ impl<'a> Reader<'a> {
                 scope: self.scope(),
                 count: self.decimal(),
                 limit: self.flow_limit(),
+                cluster,
                 dry_run,
             }),
             _ => Rule::Degrade(BreakerRule { resource, policy: self.breaker_policy(), dry_run }),
         };
         DecodedRule { rule, exceptions }
+    }
+
+    fn cluster(&mut self) -> Cluster {
+        Cluster {
+            id: self.u64(),
+            window: self.millis(),
+            buckets: self.up_to(u16::MAX.into()) as u16,
+            is_per_client: self.flag(),
+            falls_back: self.flag(),
+        }
     }
 
     fn key_policy(&mut self) -> KeyPolicy {

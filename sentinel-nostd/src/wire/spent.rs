@@ -53,7 +53,7 @@ impl<'a> Identity<'a> {
 }
 
 fn strict<S: Storage>(rule: &Installed<S>) -> Option<&FlowSpec> {
-    match rule.spec()? {
+    match rule.spec().filter(|_| rule.cluster().is_none())? {
         Spec::Flow(flow) if flow.shape == Shape::Strict && !rule.is_dry_run() => Some(flow),
         _ => None,
     }

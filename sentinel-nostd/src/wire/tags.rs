@@ -8,6 +8,12 @@ pub(super) mod rule {
     pub const BREAKER: u32 = 4;
 }
 
+/// Bits of the number that starts a rule.
+pub(super) mod mark {
+    pub const DRY_RUN: u32 = 1;
+    pub const SHARED: u32 = 2;
+}
+
 pub(super) mod key_limit {
     pub const CONCURRENCY: u32 = 0;
     pub const TOKENS: u32 = 1;

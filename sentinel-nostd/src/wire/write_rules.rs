@@ -7,8 +7,8 @@ use super::{
     writer::Writer,
 };
 use crate::rule::{
-    Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Decimal, FlowLimit, FlowRule, Key,
-    KeyLimit, KeyPolicy, KeyRoom, KeyRule, Rule, Scope, SystemRule, Trip,
+    Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Cluster, Decimal, FlowLimit,
+    FlowRule, Key, KeyLimit, KeyPolicy, KeyRoom, KeyRule, Rule, Scope, SystemRule, Trip,
 };
 
 /// Writes `rules` at the start of `buffer`, and returns that part. They are validated when they load.
@@ -24,7 +24,18 @@ pub fn encode_rules<'a, 'b>(
 // Patterns name every field, so that a new one cannot be left out of the format unnoticed.
 impl Writer<'_> {
     fn rule(&mut self, rule: Rule<'_>) {
-        self.flag(rule.is_dry_run());
+        let mark = |mark, is_set| if is_set { mark } else { 0 };
+        let is_shared = rule.cluster().is_some();
+        self.u32(
+            mark(tags::mark::DRY_RUN, rule.is_dry_run()) | mark(tags::mark::SHARED, is_shared),
+        );
+        if let Some(Cluster { id, window, buckets, is_per_client, falls_back }) = rule.cluster() {
+            self.u64(id);
+            self.u32(window.0);
+            self.u32(buckets.into());
+            self.flag(is_per_client);
+            self.flag(falls_back);
+        }
         match rule {
             Rule::Authority(rule) => self.authority(rule),
             Rule::System(rule) => self.system(rule),
@@ -56,7 +67,7 @@ impl Writer<'_> {
 
     fn hot_param(&mut self, rule: KeyRule<'_>) {
         use tags::key_limit::*;
-        let KeyRule { resource, policy, exceptions, dry_run: _ } = rule;
+        let KeyRule { resource, policy, exceptions, cluster: _, dry_run: _ } = rule;
         let KeyPolicy { argument, count, limit, room } = policy;
         self.named_case(tags::rule::HOT_PARAM, resource);
         self.i64(argument.into());
@@ -100,7 +111,7 @@ impl Writer<'_> {
 
     fn flow(&mut self, rule: FlowRule<'_>) {
         use tags::flow_limit::*;
-        let FlowRule { resource, callers, scope, count, limit, dry_run: _ } = rule;
+        let FlowRule { resource, callers, scope, count, limit, cluster: _, dry_run: _ } = rule;
         self.named_case(tags::rule::FLOW, resource);
         match callers {
             Callers::All => self.u32(tags::callers::ALL),

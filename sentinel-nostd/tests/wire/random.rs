@@ -29,7 +29,8 @@ impl Random {
             2 => {
                 let exceptions = (0..self.0.u8(..4)).map(|_| (self.key(), self.u64()));
                 let exceptions = exceptions.collect::<Vec<_>>().leak();
-                Rule::HotParam(KeyRule { resource, policy: self.key_policy(), exceptions, dry_run })
+                let (policy, cluster) = (self.key_policy(), self.maybe(Self::cluster));
+                Rule::HotParam(KeyRule { resource, policy, exceptions, cluster, dry_run })
             }
             3 => {
                 let (name, other, room) = (self.text(), self.text(), self.room());
@@ -47,10 +48,21 @@ impl Random {
                     ]),
                     count: self.decimal(),
                     limit: self.flow_limit(),
+                    cluster: self.maybe(Self::cluster),
                     dry_run,
                 })
             }
             _ => Rule::Degrade(BreakerRule { resource, policy: self.breaker_policy(), dry_run }),
+        }
+    }
+
+    fn cluster(&mut self) -> sentinel_nostd::Cluster {
+        sentinel_nostd::Cluster {
+            id: self.u64(),
+            window: Millis(self.0.u32(..)),
+            buckets: self.0.u16(..),
+            is_per_client: self.0.bool(),
+            falls_back: self.0.bool(),
         }
     }
 

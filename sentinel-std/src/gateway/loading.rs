@@ -38,7 +38,8 @@ impl GatewayRule {
     fn as_rule(&self) -> (u32, Rule<'_>) {
         let (resource, policy) =
             (self.selector.resource(), KeyPolicy { argument: 0, ..self.policy });
-        let rule = KeyRule { resource, policy, exceptions: &[], dry_run: self.dry_run };
+        let rule =
+            KeyRule { resource, policy, exceptions: &[], cluster: None, dry_run: self.dry_run };
         (self.position, Rule::HotParam(rule))
     }
 }

@@ -11,11 +11,14 @@ use sentinel_nostd::{
     storage::{Empty, Storage, fixed::Present},
 };
 
-use crate::{context::ThreadAmbient, patterns::PatternBanks};
+use crate::{cluster::AnySource, context::ThreadAmbient, patterns::PatternBanks};
 
 /// The [`Storage`] of a [`Sentinel`](crate::Sentinel).
 #[derive(Debug)]
-pub struct Heap(pub(crate) Sizes);
+pub struct Heap {
+    pub(crate) sizes: Sizes,
+    pub(crate) tokens: Option<AnySource>,
+}
 
 impl Storage for Heap {
     const FEATURES: Features = Features::ALL;
@@ -31,6 +34,8 @@ impl Storage for Heap {
     type Names = Directory;
     type Hasher = Hasher;
     type Patterns = PatternBanks;
+    type TokenSource = AnySource;
+    type Shared<T: Copy> = Present<T>;
     type Shards<T: Empty> = tables::Chunks<T>;
     type Members<T: Empty> = [T; 1];
     type Minute<T: Empty> = [T; 1];
@@ -49,6 +54,11 @@ impl Storage for Heap {
 
     #[inline]
     fn sizes(&self) -> &Sizes {
-        &self.0
+        &self.sizes
+    }
+
+    #[inline]
+    fn token_source(&self) -> Option<&AnySource> {
+        self.tokens.as_ref()
     }
 }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::{Request, Response};
-use sentinel_nostd::{Clock, Hooks};
+use sentinel_nostd::{Answered, Clock, Hooks, TokenWait, Unreserved};
 
 use super::{
     Refused, RequestHead,
@@ -13,14 +13,30 @@ use super::{
 };
 use crate::{
     Refusal,
-    layer::{Admission, CallDetails},
+    layer::{Admission, Asking, CallDetails},
 };
 
-type Verdict<C, H> = Result<(Admission<C, H>, Option<Box<UnprovenMethod>>), Box<Response<Bytes>>>;
+/// What a request holds from before its route is asked.
+#[cfg(feature = "gateway")]
+pub(super) type Held<C, H> = crate::GatewayPass<C, H>;
+#[cfg(not(feature = "gateway"))]
+pub(super) type Held<C, H> = std::marker::PhantomData<fn(C, H)>;
+
+/// The rare ones are boxed, as it is moved on every request.
+pub(super) enum Verdict<C: Clock, H: Hooks> {
+    Admitted(Admission<C, H>, Option<Box<UnprovenMethod>>),
+    Waiting(Box<(TokenWait<Asking>, Held<C, H>)>),
+    Refused(Box<Response<Bytes>>),
+}
 
 impl<C: Clock, H: Hooks> Setup<C, H> {
+    /// `earlier` is what a request that waited for a token source comes back with.
     #[inline]
-    pub fn admit<B>(&self, request: &mut Request<B>) -> Verdict<C, H> {
+    pub fn admit<B>(
+        &self,
+        request: &mut Request<B>,
+        earlier: Option<Box<(Answered, Held<C, H>)>>,
+    ) -> Verdict<C, H> {
         let Self { sentinel, policy } = self;
         let is_inbound = policy.is_inbound;
         // A proxy's outbound request may still carry the route that it came in by.
@@ -41,35 +57,47 @@ impl<C: Clock, H: Hooks> Setup<C, H> {
             describe(&head, &mut details);
         }
         if is_inbound && !details.is_exempt {
-            sender.report_fault(sentinel.fault_counts());
+            if earlier.is_none() {
+                sender.report_fault(sentinel.fault_counts());
+            }
             details.push_argument(client_key.as_bytes());
         }
-        match self.ask(&head, &details) {
-            Ok(admission) => Ok((admission, unproven)),
-            Err(refusal) => Err(Box::new(self.answer(&head, refusal))),
-        }
+        let (answered, held) = match earlier {
+            Some(earlier) => (Some(earlier.0), Ok(earlier.1)),
+            None => (None, self.ask_gateway(&head, &details)),
+        };
+        let refusal = match held.map(|held| (Admission::ask(sentinel, &details, answered), held)) {
+            #[cfg(feature = "gateway")]
+            Ok((Ok(admission), pass)) => {
+                return Verdict::Admitted(admission.holding(pass), unproven);
+            }
+            #[cfg(not(feature = "gateway"))]
+            Ok((Ok(admission), _)) => return Verdict::Admitted(admission, unproven),
+            Ok((Err(Unreserved::Waiting(tokens)), held)) => {
+                return Verdict::Waiting(Box::new((tokens, held)));
+            }
+            Ok((Err(Unreserved::Refused(refusal)), _pass)) => {
+                #[cfg(feature = "gateway")]
+                _pass.refund();
+                refusal
+            }
+            Err(refusal) => refusal,
+        };
+        Verdict::Refused(Box::new(self.answer(&head, refusal)))
     }
 
-    #[inline]
+    #[inline(always)]
     #[cfg_attr(not(feature = "gateway"), expect(unused_variables))]
-    fn ask(
+    fn ask_gateway(
         &self,
         head: &RequestHead<'_>,
         details: &CallDetails<'_>,
-    ) -> Result<Admission<C, H>, Refusal> {
-        let sentinel = &self.sentinel;
+    ) -> Result<Held<C, H>, Refusal> {
         #[cfg(feature = "gateway")]
-        if details.is_inbound && !details.is_exempt && sentinel.has_gateway_rules() {
-            let pass = sentinel.reserve_gateway(details.resource(), head)?;
-            return match Admission::ask(sentinel, details) {
-                Ok(admission) => Ok(admission.holding(pass)),
-                Err(refusal) => {
-                    pass.refund();
-                    Err(refusal)
-                }
-            };
+        if details.is_inbound && !details.is_exempt && self.sentinel.has_gateway_rules() {
+            return self.sentinel.reserve_gateway(details.resource(), head);
         }
-        Admission::ask(sentinel, details)
+        Ok(Held::default())
     }
 
     fn answer(&self, head: &RequestHead<'_>, refusal: Refusal) -> Response<Bytes> {

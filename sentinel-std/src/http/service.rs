@@ -10,13 +10,18 @@ use std::{
 use bytes::Bytes;
 use http::{Method, Request, Response};
 use http_body::Body;
-use sentinel_nostd::{Clock, Hooks};
+use sentinel_nostd::{Answered, Clock, Hooks};
 use tower_service::Service;
 
-use super::{HttpBody, HttpLayer, body::Expectation, grpc::UnprovenMethod};
+use super::{
+    HttpBody, HttpLayer,
+    admit::{Held, Verdict},
+    body::Expectation,
+    grpc::UnprovenMethod,
+};
 use crate::{
     Outcome, SystemClock,
-    layer::{Attempt, LayerClock},
+    layer::{Attempt, Deferred, LayerClock},
 };
 
 /// A service behind an [`HttpLayer`]. The inner one must be `Clone`, because a request that is queued
@@ -43,21 +48,43 @@ where
     }
 
     #[inline]
-    fn call(&mut self, mut request: Request<In>) -> Self::Future {
-        let setup = &*self.layer.setup;
-        let state = match setup.admit(&mut request) {
-            Ok((admission, unproven)) => State::Admitted {
+    fn call(&mut self, request: Request<In>) -> Self::Future {
+        HttpFuture { state: State::start(&self.layer, &mut self.inner, request, None) }
+    }
+}
+
+impl<S, In, C, H> State<S, In, C, H>
+where
+    S: Service<Request<In>> + Clone,
+    C: LayerClock,
+    H: Hooks + Send + Sync + 'static,
+{
+    #[inline(always)]
+    fn start(
+        layer: &HttpLayer<C, H>,
+        service: &mut S,
+        mut request: Request<In>,
+        earlier: Option<Box<(Answered, Held<C, H>)>>,
+    ) -> Self {
+        let setup = &*layer.setup;
+        match setup.admit(&mut request, earlier) {
+            Verdict::Admitted(admission, unproven) => Self::Admitted {
                 expectation: Expectation {
                     judge: setup.policy.judge.clone(),
                     is_head_request: request.method() == Method::HEAD,
                     may_go_unread: !setup.policy.is_inbound,
                 },
                 unproven,
-                attempt: Attempt::start(&setup.sentinel, admission, &mut self.inner, request),
+                attempt: Attempt::start(&setup.sentinel, admission, service, request),
             },
-            Err(answer) => State::Refused { answer: Some(answer) },
-        };
-        HttpFuture { state }
+            Verdict::Waiting(waiting) => {
+                let (tokens, held) = *waiting;
+                Self::Deferred {
+                    deferred: Deferred::new(tokens, service, request, (layer.clone(), held)),
+                }
+            }
+            Verdict::Refused(answer) => Self::Refused { answer: Some(answer) },
+        }
     }
 }
 
@@ -99,19 +126,30 @@ pin_project_lite::pin_project! {
             expectation: Expectation,
             unproven: Option<Box<UnprovenMethod>>,
         },
+        Deferred { deferred: Deferred<S, Request<In>, (HttpLayer<C, H>, Held<C, H>)> },
         Refused { answer: Option<Box<Response<Bytes>>> },
     }
 }
 
-impl<S, In, Out: Body, C: Clock, H: Hooks> Future for HttpFuture<S, In, C, H>
+impl<S, In, Out: Body, C, H> Future for HttpFuture<S, In, C, H>
 where
-    S: Service<Request<In>, Response = Response<Out>, Error: Debug>,
+    S: Service<Request<In>, Response = Response<Out>, Error: Debug> + Clone,
+    C: LayerClock,
+    H: Hooks + Send + Sync + 'static,
 {
     type Output = Result<Response<HttpBody<Out, C, H>>, S::Error>;
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
-        Poll::Ready(match self.project().state.project() {
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        Poll::Ready(match self.as_mut().project().state.project() {
+            PinnedState::Deferred { deferred } => {
+                let state =
+                    ready!(deferred.poll(task, |service, request, (layer, held), answered| {
+                        State::start(&layer, service, request, Some(Box::new((answered, held))))
+                    }));
+                self.set(Self { state });
+                return self.poll(task);
+            }
             PinnedState::Admitted { attempt, expectation, unproven } => {
                 let (result, mut running) = ready!(attempt.poll(task));
                 let response =

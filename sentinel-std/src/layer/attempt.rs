@@ -9,7 +9,10 @@ use std::{
 use sentinel_nostd::{AsyncClock, Clock, Hooks};
 use tower_service::Service;
 
-use super::running::{Admission, Running};
+use super::{
+    deferred::take_ready,
+    running::{Admission, Running},
+};
 use crate::Sentinel;
 
 /// A clock that a layer can wait on from any thread, such as the machine's or a
@@ -55,8 +58,7 @@ impl<S: Service<Request>, Request, C: Clock, H: Hooks> Attempt<S, Request, C, H>
         };
         let sentinel = sentinel.clone();
         let wait = Box::pin(async move { sentinel.clock().sleep_until(turn).await });
-        // Readiness belongs to the service that was polled, not to its clone.
-        let ready_service = mem::replace(service, service.clone());
+        let ready_service = take_ready(service);
         Self {
             work: None,
             queued: Some(Box::new(Queued { wait, ready_service, request })),

@@ -1,6 +1,7 @@
 //! A tower layer for any service, inbound or outbound. For HTTP and gRPC, use the `http` feature's.
 
 mod attempt;
+mod deferred;
 mod details;
 mod running;
 mod service;
@@ -9,6 +10,8 @@ mod setup;
 #[cfg(feature = "http")]
 pub(crate) use attempt::Attempt;
 pub use attempt::LayerClock;
+#[cfg(feature = "http")]
+pub(crate) use deferred::{Asking, Deferred};
 pub use details::CallDetails;
 #[cfg(feature = "http")]
 pub(crate) use running::{Admission, Running};

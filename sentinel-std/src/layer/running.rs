@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use sentinel_nostd::{Clock, Hooks};
+use sentinel_nostd::{Answered, Clock, Hooks, Unreserved};
 
-use super::CallDetails;
-use crate::{Context, Outcome, OwnedEntry, Refusal, Sentinel};
+use super::{CallDetails, deferred::Asking};
+use crate::{Context, Outcome, OwnedEntry, Sentinel};
 
 /// An admitted request.
 pub(crate) struct Admission<C: Clock, H: Hooks> {
@@ -18,7 +18,11 @@ impl<C: Clock, H: Hooks> Admission<C, H> {
     pub const EXEMPT: Self = Self { running: Running(None), turn: None };
 
     #[inline]
-    pub fn ask(sentinel: &Sentinel<C, H>, details: &CallDetails<'_>) -> Result<Self, Refusal> {
+    pub fn ask(
+        sentinel: &Sentinel<C, H>,
+        details: &CallDetails<'_>,
+        answered: Option<Answered>,
+    ) -> Result<Self, Unreserved<Asking>> {
         if details.is_exempt {
             return Ok(Self::EXEMPT);
         }
@@ -27,7 +31,7 @@ impl<C: Clock, H: Hooks> Admission<C, H> {
             let call = sentinel.named(details.resource()).context(context);
             let call = call.args(keys).weight(details.weight);
             let call = if details.is_inbound { call.inbound() } else { call };
-            if details.is_prioritized { call.prioritized() } else { call }.reserve()
+            if details.is_prioritized { call.prioritized() } else { call }.reserve_or_ask(answered)
         })?;
         let turn = reservation.turn();
         let entry = sentinel.own(reservation.start());

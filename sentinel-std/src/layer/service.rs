@@ -7,14 +7,17 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use sentinel_nostd::{Clock, Hooks};
+use sentinel_nostd::{Answered, Clock, Hooks, Unreserved};
 use tower_service::Service;
 
 use super::{
-    BoxError, CallDetails, LayerClock, SentinelLayer, attempt::Attempt, running::Admission,
-    setup::Judge,
+    BoxError, CallDetails, LayerClock, SentinelLayer, attempt::Attempt, deferred::Deferred,
+    running::Admission, setup::Judge,
 };
 use crate::{Outcome, SystemClock};
+
+type LayerOf<S, Request, C, H> =
+    SentinelLayer<Request, <S as Service<Request>>::Response, <S as Service<Request>>::Error, C, H>;
 
 /// A service behind a [`SentinelLayer`]. The inner one must be `Clone`, because a request that is
 /// queued takes it along.
@@ -40,25 +43,44 @@ where
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        let setup = &*self.layer.setup;
+        ResponseFuture { state: State::start(&self.layer, &mut self.inner, request, None) }
+    }
+}
+
+impl<S, Request, C, H> State<S, Request, C, H>
+where
+    S: Service<Request> + Clone,
+    C: LayerClock,
+    H: Hooks + Send + Sync + 'static,
+{
+    #[inline(always)]
+    fn start(
+        layer: &LayerOf<S, Request, C, H>,
+        service: &mut S,
+        request: Request,
+        answered: Option<Answered>,
+    ) -> Self {
+        let setup = &*layer.setup;
         let admission = {
             let mut details = CallDetails::new(&setup.resource, setup.is_inbound);
             if let Some(describe) = &setup.describe {
                 describe(&request, &mut details);
             }
-            Admission::ask(&setup.sentinel, &details)
+            Admission::ask(&setup.sentinel, &details, answered)
         };
-        let state = match (admission, &setup.answer) {
-            (Ok(admission), _) => State::Admitted {
-                attempt: Attempt::start(&setup.sentinel, admission, &mut self.inner, request),
+        match admission {
+            Ok(admission) => Self::Admitted {
+                attempt: Attempt::start(&setup.sentinel, admission, service, request),
                 judge: setup.judge.clone(),
             },
-            (Err(refusal), Some(answer)) => {
-                State::Refused { answer: Some(answer(request, refusal)) }
+            Err(Unreserved::Waiting(tokens)) => {
+                Self::Deferred { deferred: Deferred::new(tokens, service, request, layer.clone()) }
             }
-            (Err(refusal), None) => State::Refused { answer: Some(Err(refusal.into())) },
-        };
-        ResponseFuture { state }
+            Err(Unreserved::Refused(refusal)) => {
+                let custom = setup.answer.as_ref().map(|answer| answer(request, refusal));
+                Self::Refused { answer: custom.or_else(|| Some(Err(refusal.into()))) }
+            }
+        }
     }
 }
 
@@ -96,18 +118,28 @@ pin_project_lite::pin_project! {
             attempt: Attempt<S, Request, C, H>,
             judge: Option<Arc<Judge<S::Response, S::Error>>>,
         },
+        Deferred { deferred: Deferred<S, Request, LayerOf<S, Request, C, H>> },
         Refused { answer: Option<Result<S::Response, BoxError>> },
     }
 }
 
-impl<S, Request, C: Clock, H: Hooks> Future for ResponseFuture<S, Request, C, H>
+impl<S, Request, C, H> Future for ResponseFuture<S, Request, C, H>
 where
-    S: Service<Request, Error: Into<BoxError> + Debug>,
+    S: Service<Request, Error: Into<BoxError> + Debug> + Clone,
+    C: LayerClock,
+    H: Hooks + Send + Sync + 'static,
 {
     type Output = Result<S::Response, BoxError>;
 
-    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
-        Poll::Ready(match self.project().state.project() {
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        Poll::Ready(match self.as_mut().project().state.project() {
+            PinnedState::Deferred { deferred } => {
+                let state = ready!(deferred.poll(task, |service, request, layer, answered| {
+                    State::start(&layer, service, request, Some(answered))
+                }));
+                self.set(Self { state });
+                return self.poll(task);
+            }
             PinnedState::Admitted { attempt, judge } => {
                 let (result, mut running) = ready!(attempt.poll(task));
                 if running.is_active() {

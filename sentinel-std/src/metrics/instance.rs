@@ -1,6 +1,6 @@
-//! The series of the instance as a whole: inbound calls, the machine, full tables and set-up faults.
+//! The series of the instance as a whole: inbound calls, the machine, full tables, tokens and set-up faults.
 
-use sentinel_nostd::Clock;
+use sentinel_nostd::{Clock, storage::Storage};
 
 use super::text::{Family, Labels, Page};
 use crate::Engine;
@@ -14,6 +14,7 @@ const ACTIVE: Family =
 const LOAD: Family = Family::gauge("load_average", "The load average that system rules go by.");
 const CPU: Family = Family::gauge("cpu_use_ratio", "The CPU use that system rules go by.");
 const OVERFLOW: Family = Family::counter("overflow_total", "What happened when a table was full.");
+const TOKEN_ANSWERS: Family = Family::counter("token_answers_total", "The token source's answers.");
 
 pub(super) fn write<C: Clock, H>(page: &mut Page, engine: &Engine<C, H>) {
     let inbound = engine.inbound();
@@ -34,6 +35,11 @@ pub(super) fn write<C: Clock, H>(page: &mut Page, engine: &Engine<C, H>) {
         ("key_uncounted", full.keys_uncounted),
     ];
     page.family(OVERFLOW, events.map(|(event, count)| (Labels::new(&[("event", event)]), count)));
+    let answers = engine.storage().token_source().into_iter().flat_map(|source| source.answers());
+    page.family(
+        TOKEN_ANSWERS,
+        answers.map(|(answer, count)| (Labels::new(&[("answer", answer)]), count)),
+    );
 }
 
 #[cfg(feature = "http")]

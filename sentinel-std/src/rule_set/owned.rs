@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use sentinel_nostd::rule::{
-    Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Decimal, FlowLimit, FlowRule, Key,
-    KeyPolicy, KeyRule, Rule, Scope, SystemRule,
+    Access, AuthorityRule, BreakerPolicy, BreakerRule, Callers, Cluster, Decimal, FlowLimit,
+    FlowRule, Key, KeyPolicy, KeyRule, Rule, Scope, SystemRule,
 };
 
 type Name = Box<str>;
@@ -37,6 +37,10 @@ pub(crate) enum OwnedRule {
 
 impl OwnedRule {
     pub(crate) fn as_rule(&self) -> Rule<'_> {
+        self.shared_by(None)
+    }
+
+    pub(crate) fn shared_by(&self, cluster: Option<Cluster>) -> Rule<'_> {
         match *self {
             Self::Authority { ref resource, access, ref origins } => {
                 Rule::Authority(AuthorityRule { resource, access, origins, dry_run: false })
@@ -44,7 +48,7 @@ impl OwnedRule {
             Self::System(rule) => Rule::System(rule),
             Self::HotParam { ref resource, policy, ref exceptions } => {
                 let exceptions = exceptions.borrow_dependent();
-                Rule::HotParam(KeyRule { resource, policy, exceptions, dry_run: false })
+                Rule::HotParam(KeyRule { resource, policy, exceptions, cluster, dry_run: false })
             }
             Self::Flow { ref resource, ref callers, ref scope, count, limit } => {
                 let callers = match callers {
@@ -57,7 +61,15 @@ impl OwnedRule {
                     Scope::Related(name) => Scope::Related(&**name),
                     Scope::Context(name) => Scope::Context(&**name),
                 };
-                Rule::Flow(FlowRule { resource, callers, scope, count, limit, dry_run: false })
+                Rule::Flow(FlowRule {
+                    resource,
+                    callers,
+                    scope,
+                    count,
+                    limit,
+                    cluster,
+                    dry_run: false,
+                })
             }
             Self::Degrade { ref resource, policy } => {
                 Rule::Degrade(BreakerRule { resource, policy, dry_run: false })

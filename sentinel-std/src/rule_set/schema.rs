@@ -98,7 +98,6 @@ fn field(spec: &Spec) -> Value {
         Shape::Whole | Shape::Integer => number("integer"),
         Shape::Amount | Shape::Limit | Shape::Ratio => number("number"),
         Shape::List(item) => json!({"type": ["array"], "items": object(item)}),
-        #[cfg(feature = "gateway")]
         Shape::Object(specs) => {
             let mut nested = object(specs);
             nested["type"] = json!(["object"]);

@@ -67,7 +67,7 @@ impl WrittenRule {
         self.site.line
     }
 
-    /// A sentence for each field that was read but has no effect, such as `clusterMode`.
+    /// A sentence for each field that was read but has no effect, such as `limitApp` on a breaker.
     pub fn caveats(&self) -> &[&'static str] {
         &self.meaning.caveats
     }
@@ -89,6 +89,10 @@ impl fmt::Display for WrittenRule {
             Reach::Regex => "each resource that matches ",
             Reach::Fallback => "each resource with no other breaker, ",
         };
-        write!(f, "{lead}{}", self.rule())
+        write!(f, "{lead}{}", self.rule())?;
+        match self.rule().cluster() {
+            Some(_) => f.write_str("; it runs locally where there is no token source"),
+            None => Ok(()),
+        }
     }
 }

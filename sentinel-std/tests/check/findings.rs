@@ -74,7 +74,8 @@ fn names_that_no_call_is_likely_to_have_are_pointed_out() {
 
 #[test]
 fn fields_with_no_effect_are_pointed_out() {
-    finds("flow: [{resource: a, count: 1, clusterMode: true}]", "clusterMode is ignored");
+    finds("flow: [{resource: a, count: 1, grade: 0, clusterMode: true}]", "clusterMode is ignored");
+    finds("flow: [{resource: a, count: 1, clusterMode: true}]", "has no flowId");
     finds("flow: [{resource: a, count: 1, grade: 0, controlBehavior: 2}]", "neither queues");
     finds("degrade: [{resource: a, count: 1, timeWindow: 1, limitApp: x}]", "every origin");
     finds("system: [{resource: a, qps: 1}]", "resource is ignored");

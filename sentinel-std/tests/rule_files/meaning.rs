@@ -68,11 +68,47 @@ fn fields_that_a_rule_does_not_use_change_nothing() {
 }
 
 #[test]
-fn dashboard_and_cluster_fields_leave_a_local_rule() {
+fn the_dashboards_own_fields_leave_a_local_rule() {
     let fields = r#""count": 9, "id": 4, "app": "shop", "ip": "192.0.2.1", "port": 8719,
         "gmtCreate": 1700000000000, "gmtModified": null, "regex": false,
-        "clusterMode": true, "clusterConfig": {"flowId": 12, "thresholdType": 1}"#;
+        "clusterMode": false, "clusterConfig": {"flowId": -12, "sampleCount": 0}"#;
     gives(Flow, fields, Rule::rate("r", 9).build());
+}
+
+#[test]
+fn cluster_mode_has_javas_defaults() {
+    use sentinel_std::Cluster;
+
+    let shared = |config: &str| {
+        format!(r#""count": 9, "clusterMode": "true", "clusterConfig": {{{config}}}"#)
+    };
+    let flow = |cluster| Rule::rate("r", 9).shared(cluster).build();
+    gives(Flow, &shared(r#""flowId": 12"#), flow(Cluster::per_client(12)));
+    let all = r#""flowId": "12", "thresholdType": 1, "fallbackToLocalWhenFail": false, "strategy": 0,
+        "windowIntervalMs": 2000, "sampleCount": 4, "resourceTimeout": 2000, "clientOfflineTime": 2000,
+        "resourceTimeoutStrategy": 0, "acquireRefuseStrategy": 0"#;
+    gives(Flow, &shared(all), flow(Cluster::global(12).window(secs(2), 4).pass_when_down()));
+
+    let keyed = Rule::key_rate("r", 9).shared(Cluster::per_client(3).pass_when_down());
+    gives(HotParam, &format!(r#""paramIdx": 0, {}"#, shared(r#""flowId": 3"#)), keyed.build());
+    gives(
+        Flow,
+        &format!(r#""grade": 0, {}"#, shared(r#""flowId": 3"#)),
+        Rule::concurrency("r", 9).build(),
+    );
+}
+
+#[test]
+fn a_cluster_rule_without_an_id_gets_one_from_what_it_counts() {
+    let id = |fields: &str| {
+        let rules = format!(r#"{{"flow": [{{"clusterMode": true, {fields}}}]}}"#);
+        let rules = sentinel_std::RuleSet::from_json(&rules).unwrap();
+        rules.iter().next().unwrap().cluster().unwrap().id
+    };
+    let plain = id(r#""resource": "r", "count": 1"#);
+    assert_eq!(plain, id(r#""resource": "r", "count": 2, "clusterConfig": {"flowId": null}"#));
+    assert_ne!(plain, id(r#""resource": "s", "count": 1"#));
+    assert_ne!(plain, id(r#""resource": "r", "count": 1, "limitApp": "mobile""#));
 }
 
 #[test]

@@ -1,13 +1,14 @@
-//! Lanes: a flow rule's state for one origin, its strict count or its own tally.
+//! Lanes: a flow rule's state for one origin, its strict count or its own tally; or a shared rule's pool.
 
 use super::{FlowSpec, Shape, Shaper, StrictCount};
 use crate::{
     node::{Holds, KeyRing, LabelName, Link, Linked, Standing},
     slots::{
         Attempt, Engine, Site, Tables, Verdict,
+        cluster::{Lease, Pool},
         keyed::{self, Newcomer, Spend},
     },
-    storage::{Empty, Map, Storage},
+    storage::{Empty, Map, Maybe, Storage},
     time::Hz,
     window::{Arrival, Count, Node, Usage},
 };
@@ -20,9 +21,25 @@ pub(crate) enum Lane<S: Storage> {
         shaper: Shaper,
     },
     Strict(StrictCount<S>),
+    Pool(StrictCount<S>, S::Shared<Lease>),
 }
 
 impl<S: Storage> Lane<S> {
+    pub fn empty_pool() -> Self {
+        Self::Pool(StrictCount::UNSPENT, Maybe::of(Lease::NONE))
+    }
+
+    #[inline(always)]
+    pub fn pool(&mut self) -> Option<Pool<'_, S>> {
+        let Self::Pool(tally, lease) = self else { return None };
+        Some(Pool { tally, lease: lease.get_mut()? })
+    }
+
+    pub fn pool_standing(&self, now: u64) -> Standing {
+        let Self::Pool(tally, lease) = self else { return Standing::Idle };
+        lease.get().map_or(Standing::Idle, |lease| lease.standing(tally, now))
+    }
+
     /// Whether a lane can be anything but a rule's single strict count.
     const CAN_BE_SHAPED: bool = S::KEEPS_ORIGINS || S::FEATURES.dry_run;
 
@@ -63,7 +80,7 @@ impl<S: Storage> Lane<S> {
                     });
                 }
             }
-            Self::Shaped { .. } => {}
+            Self::Shaped { .. } | Self::Pool(..) => {}
         }
         Ok(())
     }
@@ -76,6 +93,7 @@ impl<S: Storage> Lane<S> {
                 spent if spent >= spec.whole => Standing::Held,
                 spent => Standing::Spent(spent as u64),
             },
+            Self::Pool(..) => self.pool_standing(now),
         }
     }
 }

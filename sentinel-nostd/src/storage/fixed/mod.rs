@@ -33,15 +33,24 @@ pub trait Capacity: Storage<Names: Empty, Hasher: Reseed> + Empty {}
 /// static SENTINEL: Sentinel<MockClock, Gateway> = Sentinel::new(MockClock::new());
 /// ```
 ///
-/// A third argument names another [`Lock`](crate::storage::Lock) than the default.
+/// A third argument names another [`Lock`](crate::storage::Lock) than the default. `asks Backhaul` before the
+/// semicolon names a unit struct that is the instance's [`TokenSource`](crate::tokens::TokenSource).
 #[macro_export]
 macro_rules! capacity {
-    ($(#[$doc:meta])* $vis:vis struct $name:ident($sizes:expr, $features:expr $(,)?);) => {
+    ($(#[$doc:meta])* $vis:vis struct $name:ident($sizes:expr, $features:expr $(,)?) $(asks $source:path)?;) => {
         $crate::capacity! {
-            $(#[$doc])* $vis struct $name($sizes, $features, $crate::storage::DefaultLock);
+            $(#[$doc])* $vis struct $name($sizes, $features, $crate::storage::DefaultLock) $(asks $source)?;
         }
     };
     ($(#[$doc:meta])* $vis:vis struct $name:ident($sizes:expr, $features:expr, $($lock:ident)::+ $(,)?);) => {
+        $crate::capacity! {
+            $(#[$doc])* $vis struct $name($sizes, $features, $($lock)::+) asks $crate::tokens::NoTokenSource;
+        }
+    };
+    (
+        $(#[$doc:meta])*
+        $vis:vis struct $name:ident($sizes:expr, $features:expr, $($lock:ident)::+ $(,)?) asks $source:path;
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         $vis struct $name;
@@ -61,6 +70,7 @@ macro_rules! capacity {
                 + fixed::at_most(__SIZES.listed, __SIZES.rules));
             const __HAS_EXTRAS: bool =
                 __FEATURES.system || __FEATURES.authority || __FEATURES.hot_param || __FEATURES.dry_run;
+            const __HAS_FLEET: bool = <$source as $crate::tokens::TokenSource>::EXISTS;
             assert!(__SIZES.name_bytes <= 255, "a name has at most 255 bytes");
             assert!(__SIZES.resources < 65_535, "a capacity has fewer than 65,535 resources");
             assert!(__SIZES.rules < 16_384, "a capacity has fewer than 16,384 rules");
@@ -96,6 +106,8 @@ macro_rules! capacity {
                     fixed::SeededHasher<$($lock)::+<fixed::Seed>>
                 );
                 type Patterns = storage::NoPatterns;
+                type TokenSource = $source;
+                type Shared<T: Copy> = $crate::capacity!(@if __HAS_FLEET, fixed::Present<T>);
                 type Shards<T: Empty> = fixed::OneShard<T>;
                 type Members<T: Empty> = [T; __SIZES.resources as usize + 1];
                 type Minute<T: Empty> = [T; __FEATURES.minute as usize];
@@ -115,6 +127,11 @@ macro_rules! capacity {
                 #[inline(always)]
                 fn sizes(&self) -> &storage::Sizes {
                     &__SIZES
+                }
+
+                #[inline(always)]
+                fn token_source(&self) -> Option<&$source> {
+                    __HAS_FLEET.then_some(&$source)
                 }
             }
         };

@@ -24,6 +24,7 @@ impl Dialect {
             (Field::OpenFor, _) => self.pick("timeWindow", "retryTimeoutMs"),
             (Field::MinCalls, _) => "minRequestAmount",
             (Field::Exception, _) => self.pick("paramFlowItemList", "specificItems"),
+            (Field::ClusterId | Field::ClusterWindow, _) => "clusterConfig",
             _ => return None,
         })
     }

@@ -126,7 +126,6 @@ impl<'a> Field<'a> {
     }
 
     /// Reads a nested object.
-    #[cfg(feature = "gateway")]
     pub(super) fn object<T>(
         self,
         specs: Specs,

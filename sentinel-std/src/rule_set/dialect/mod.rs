@@ -10,7 +10,7 @@ mod java;
 mod shared;
 pub(super) mod spec;
 
-use sentinel_nostd::{Rule, RuleKind};
+use sentinel_nostd::{Cluster, Rule, RuleKind};
 
 pub(super) use document::{Document, kind_named};
 use fields::{Field, Fields};
@@ -66,6 +66,7 @@ pub(super) struct Grammar {
 pub(super) struct Meaning {
     pub rule: OwnedRule,
     pub is_dry_run: bool,
+    pub cluster: Option<Cluster>,
     pub pattern: Option<Pattern>,
     #[cfg(feature = "gateway")]
     pub selector: Option<std::sync::Arc<crate::gateway::Selector>>,
@@ -76,7 +77,7 @@ pub(super) struct Meaning {
 
 impl Meaning {
     pub fn as_rule(&self) -> Rule<'_> {
-        let rule = self.rule.as_rule();
+        let rule = self.rule.shared_by(self.cluster);
         if self.is_dry_run { rule.dry_run() } else { rule }
     }
 }
@@ -130,20 +131,26 @@ impl Dialect {
         })?;
         let fields = Fields::of(object, grammar.specs)?;
         let rule = (grammar.read)(fields)?;
-        let typed = rule.as_rule();
+        let mut caveats = Vec::new();
+        let cluster = match self {
+            Self::Java => java::cluster::read(&rule.as_rule(), fields, &mut caveats)?,
+            Self::Go => None,
+        };
+        let typed = rule.shared_by(cluster);
         typed
             .validate()
             .map_err(|invalid| fields.fault(self.invalid_field(&typed, invalid), invalid))?;
+        if self == Self::Java {
+            caveats.extend(java::caveats(&typed, fields)?);
+        }
         Ok(Meaning {
+            cluster,
             is_dry_run: fields.get("dryRun").flag()?,
             pattern: self.pattern(&typed, fields, patterns)?,
             #[cfg(feature = "gateway")]
             selector: None,
             dialect: self,
-            caveats: match self {
-                Self::Java => java::caveats(&typed, fields)?.into(),
-                Self::Go => Box::default(),
-            },
+            caveats: caveats.into(),
             rule,
         })
     }

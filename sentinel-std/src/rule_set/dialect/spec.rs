@@ -30,7 +30,6 @@ pub(crate) enum Shape {
     Ratio,
     Code(&'static dyn Choices),
     List(Specs),
-    #[cfg(feature = "gateway")]
     Object(Specs),
     /// Anything: it bears on no decision.
     Ignored,

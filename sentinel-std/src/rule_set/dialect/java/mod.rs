@@ -1,6 +1,7 @@
 //! Java Sentinel's field names and codes, one module for each kind of rule.
 
 mod authority;
+pub(super) mod cluster;
 mod degrade;
 mod flow;
 #[cfg(feature = "gateway")]
@@ -24,15 +25,6 @@ const BOOKKEEPING: &[Spec] = &[
     Spec::ignored("gmtModified"),
 ];
 
-const CLUSTER: &[Spec] = &[
-    Spec::optional(
-        "clusterMode",
-        Shape::Flag,
-        "Ignored: the rule runs locally, with its whole count.",
-    ),
-    Spec::ignored("clusterConfig"),
-];
-
 const MAX_KEYS: Spec =
     Spec::optional("maxKeys", Shape::Whole, "How many keys or other origins are kept apart.");
 
@@ -53,8 +45,12 @@ pub(super) fn caveats(rule: &Rule<'_>, fields: Fields<'_>) -> Result<Vec<&'stati
         Ok::<_, RuleError>(text.is_some_and(|text| !matches!(text.trim(), "" | "default")))
     };
     let mut caveats = Vec::new();
-    if matches!(rule, Rule::Flow(_) | Rule::HotParam(_)) && fields.get("clusterMode").flag()? {
-        caveats.push("clusterMode is ignored: each instance applies the whole count on its own");
+    let can_ask = matches!(rule, Rule::Flow(_) | Rule::HotParam(_));
+    if can_ask && rule.cluster().is_none() && fields.get("clusterMode").flag()? {
+        caveats.push(
+            "clusterMode is ignored: a fleet shares only the rate of one named resource, so each \
+             instance applies the whole count on its own",
+        );
     }
     if !matches!(rule, Rule::Flow(_) | Rule::Authority(_)) && names("limitApp")? {
         caveats.push("limitApp is ignored: this kind of rule applies to every origin");

@@ -2,7 +2,7 @@
 
 use sentinel_nostd::rule::{KeyLimit, KeyPolicy, Millis};
 
-use super::{BOOKKEEPING, CLUSTER, MAX_KEYS, key_room};
+use super::{BOOKKEEPING, MAX_KEYS, cluster::CLUSTER, key_room};
 use crate::rule_set::{
     dialect::{
         Field, Fields, Grammar, OwnedRule, RuleError,

@@ -12,7 +12,9 @@ use crate::{
             Dialect, Field, Fields, Meaning, OwnedRule, RuleError,
             fields::{countable, saturated},
             java::{
-                BOOKKEEPING, CLUSTER, MAX_KEYS, caveats, key_room,
+                BOOKKEEPING, MAX_KEYS, caveats,
+                cluster::CLUSTER,
+                key_room,
                 param_flow::{DIRECT, IS_PACED},
             },
             shared::{DRY_RUN, METRICS, Metric, PASS_WHEN_FULL, resource},
@@ -103,6 +105,7 @@ pub(crate) fn read(object: &Node<'_>, patterns: &mut Compiler) -> Result<Meaning
     Ok(Meaning {
         rule,
         is_dry_run: fields.get("dryRun").flag()?,
+        cluster: None,
         pattern: None,
         selector: Some(Arc::new(Selector::new(target, name, part, filter))),
         dialect: Dialect::Java,

@@ -1,0 +1,126 @@
+//! Shared rules: which pool a call spends from, and under what quota.
+
+mod pool;
+
+pub(crate) use pool::{Lease, Pool, Question};
+
+use super::{
+    Attempt, Engine, Request, Site, Tables, Verdict,
+    flow::{FlowSpec, Lane, Shape},
+    hot_param::HotParam,
+    keyed::{Newcomer, Spend},
+};
+use crate::{
+    node::Link,
+    rule::{BILLION, Cluster, Decimal, KeyLimit, Millis},
+    storage::{Map, Storage},
+    time::Fine,
+    tokens::Quota,
+};
+
+/// A rule that a fleet shares, and its ring of pools.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedRule<'a> {
+    pub cluster: &'a Cluster,
+    pub counts: Counted<'a>,
+    pub ring: Link,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Counted<'a> {
+    Calls(&'a FlowSpec),
+    Keys(&'a HotParam),
+}
+
+impl SharedRule<'_> {
+    #[inline(never)]
+    pub fn judge<E: Engine>(
+        self,
+        call: &mut Attempt<'_>,
+        site: &mut Site<'_, E>,
+        spend: Spend,
+    ) -> Verdict {
+        let applies = match self.counts {
+            Counted::Calls(flow) => flow.applies_to(call.nodes.context, call.nodes.origin, false),
+            Counted::Keys(_) => true,
+        };
+        let hash = self.hash_of(&call.request, site.engine);
+        let Some(hash) = hash.filter(|_| applies && call.weight() > 0) else { return Ok(()) };
+        call.owes |= spend == Spend::Later;
+        let (quota, now) = (self.quota(hash, site.tables), call.now);
+        let mut judge = |pool: Pool<'_, _>| pool.judge(self.cluster, &quota, call, spend, E::HZ);
+        if let Some(pool) = self.pool(hash, site.tables) {
+            return judge(pool);
+        }
+        self.open_pool(hash, site, now)?;
+        // A rule that is full may say to pass the keys that it cannot keep.
+        self.pool(hash, site.tables).map_or(Ok(()), judge)
+    }
+
+    /// Which of its pools is the call's, unless the call lacks the argument.
+    #[inline(always)]
+    pub fn hash_of<E: Engine>(self, request: &Request<'_>, engine: &E) -> Option<u64> {
+        match self.counts {
+            Counted::Calls(_) => Some(0),
+            Counted::Keys(rule) => rule.argument_hash(request.arguments, engine),
+        }
+    }
+
+    #[inline(always)]
+    pub fn pool<S: Storage>(self, hash: u64, tables: &mut Tables<S>) -> Option<Pool<'_, S>> {
+        let key = tables.rings.get(self.ring)?.entries.salted(hash);
+        tables.lanes.find_mut(key)?.value.pool()
+    }
+
+    /// A pool must be there before its answer comes, so it takes its place at once.
+    #[cold]
+    pub fn open_pool<E: Engine>(self, hash: u64, site: &mut Site<'_, E>, now: u64) -> Verdict {
+        let Tables { lanes: map, rings, credit, .. } = &mut *site.tables;
+        let Some(ring) = rings.get_mut(self.ring) else { return Ok(()) };
+        let (engine, key) = (site.engine, ring.entries.salted(hash));
+        credit.earn::<E::Storage>();
+        Newcomer { engine, ring, map, credit, key }.judge(
+            Spend::Now,
+            Lane::empty_pool(),
+            |_, lane| lane.pool_standing(now),
+            |_, _| Ok(()),
+        )
+    }
+
+    #[inline(always)]
+    pub fn quota<S: Storage>(self, hash: u64, tables: &Tables<S>) -> Quota {
+        let Cluster { id, window, buckets, is_per_client, .. } = *self.cluster;
+        let (count, period, is_strict) = match self.counts {
+            Counted::Calls(flow) => (flow.count(), flow.period(), flow.shape == Shape::Strict),
+            Counted::Keys(rule) => {
+                let exceptions = tables.rings.get(rule.exceptions.ring).map(|ring| ring.entries);
+                let count = rule.allowance::<S>(exceptions, &tables.listed, hash).count;
+                let period = match rule.policy.limit {
+                    KeyLimit::Tokens { period, .. } | KeyLimit::Paced { period, .. } => period,
+                    KeyLimit::Concurrency => Millis::SECOND,
+                };
+                (Decimal::whole(count as u64), period, false)
+            }
+        };
+        let window = if is_strict || period != Millis::SECOND { period } else { window };
+        let (count, window) = match count.floor() {
+            whole @ 1.. if window == period => (whole, window),
+            _ => in_whole_tokens(count, period, window),
+        };
+        Quota { id, count, window, buckets: (!is_strict).then_some(buckets), is_per_client }
+    }
+}
+
+/// Restates `count` each `period` for `window`, or for a longer one if that would not hold one token.
+#[cold]
+fn in_whole_tokens(count: Decimal, period: Millis, window: Millis) -> (u64, Millis) {
+    let (calls, scale) = count.as_fraction();
+    let millis_for_calls = scale.min(BILLION.into()) * u64::from(period.0);
+    match Fine::ratio(calls, window.0.into(), millis_for_calls).ticks() {
+        0 if calls > 0 => {
+            let millis = millis_for_calls.div_ceil(calls.max(1));
+            (1, Millis(u32::try_from(millis).unwrap_or(u32::MAX)).min(Millis::MAX))
+        }
+        tokens => (tokens, window),
+    }
+}
