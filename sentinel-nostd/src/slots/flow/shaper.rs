@@ -119,7 +119,10 @@ impl Shaper {
             Shape::Paced | Shape::Fraction if self.interval.is_zero() => {
                 self.interval = Fine::interval(spec.count(), spec.period(), E::HZ);
             }
-            Shape::WarmUp | Shape::WarmUpPaced if self.warmth.is_due(now, E::HZ) => {
+            // In the second before a 32-bit count of seconds wraps, even a new warmth is not due.
+            Shape::WarmUp | Shape::WarmUpPaced
+                if self.warmth.is_due(now, E::HZ) || self.interval.is_zero() =>
+            {
                 self.warm::<E>(spec, usage.last_second, now);
             }
             _ => return false,
