@@ -12,11 +12,13 @@ const SIZES: Sizes = Sizes {
     resources: 3,
     traffic_resources: 1,
     rules: 4,
-    nodes: 2,
-    traffic_nodes: 1,
+    nodes: 4,
+    traffic_nodes: 3,
     keys: 4,
     keys_per_rule: 2,
     lanes: 2,
+    origins_per_rule: 1,
+    listed: 1,
     holds: 4,
     ..Sizes::SMALL
 };

@@ -26,4 +26,5 @@ mod keys;
 mod loads;
 mod names;
 mod probes;
+mod serial;
 mod turnover;

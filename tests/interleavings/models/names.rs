@@ -93,5 +93,7 @@ fn a_name_with_no_room_meets_no_new_pattern_that_it_does_not_match() {
 
 #[test]
 fn a_name_with_no_room_meets_the_old_rules_or_the_new_patterns() {
-    explore(|| assert!(!passes_with_no_room("db", &rules![Rule::system().max_rate(0)])));
+    // A name that is too long looks for no slot, which would wait for the load.
+    const OLD: &[Rule] = &rules![Rule::system().max_rate(0)];
+    explore(|| assert!(!passes_with_no_room("db, at far too great a length", OLD)));
 }

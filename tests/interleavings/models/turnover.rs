@@ -45,13 +45,13 @@ fn no_count_is_lost_while_a_reader_turns_the_bucket<S: Modelled>() {
 
 fn a_reading_that_was_overtaken_counts_as_the_latest<S: Modelled>() {
     let sentinel = with_rules::<S>(&rules![Rule::rate("db", 10).paced(secs(60))]);
-    let turns = sentinel.race([0, 5000], |sentinel, millis| {
+    let turns = sentinel.race([1, 5000], |sentinel, millis| {
         set_time(millis);
         sentinel.named("db").reserve().unwrap().turn()
     });
     let queued: Vec<_> = turns.into_iter().flatten().collect();
     assert!(matches!(queued[..], [] | [5100]), "{turns:?}");
-    set_time(0);
+    set_time(1);
     let wait = sentinel.named("db").reserve().unwrap().wait();
     assert_eq!(wait, ms(if queued.is_empty() { 100 } else { 200 }));
 }
