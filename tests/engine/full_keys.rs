@@ -1,6 +1,14 @@
 //! Hot-parameter rules with more keys than room.
 
-use sentinel_std::{Cause, Rule, RuleKind, ms, rule::KeyRoom, rules, secs};
+use std::future::{Ready, ready};
+
+use sentinel_std::{
+    Cause, Cluster, MockClock, Rule, RuleKind, Sentinel,
+    cluster::{TokenAnswer, TokenRequest, TokenSource},
+    ms,
+    rule::KeyRoom,
+    rules, secs,
+};
 
 use crate::support::{Mocked, Timeline, cause, passes, refusal, wait, with_rules};
 
@@ -173,4 +181,29 @@ fn a_lower_capacity_keeps_the_origin_that_is_at_its_limit() {
         sentinel.load(&keeping(1)).unwrap();
         assert_eq!(cause(from(limited)), Cause::Rate);
     }
+}
+
+/// A token server that is down, so that each key's pool keeps its own count.
+struct Away;
+
+impl TokenSource for Away {
+    type Asking = Ready<TokenAnswer>;
+
+    fn ask(&self, request: &TokenRequest<'_>) -> Self::Asking {
+        ready(self.ask_blocking(request))
+    }
+
+    fn ask_blocking(&self, _: &TokenRequest<'_>) -> TokenAnswer {
+        TokenAnswer::Unavailable { clients: 1, ask_after: secs(60) }
+    }
+}
+
+#[test]
+fn a_lower_capacity_drops_the_least_spent_pools_of_a_shared_rule() {
+    let keeping = |keys| rules![Rule::key_rate("api", 3).max_keys(keys).shared(Cluster::global(1))];
+    let sentinel = Sentinel::builder().clock(MockClock::new()).tokens(Away).build();
+    sentinel.load(&keeping(3)).unwrap();
+    [(1, 1), (2, 2), (3, 1)].into_iter().for_each(|(key, weight)| spend(&sentinel, key, weight));
+    sentinel.load(&keeping(1)).unwrap();
+    assert_eq!((counters(&sentinel), drain(&sentinel, 2)), ([2, 0, 0], 1));
 }

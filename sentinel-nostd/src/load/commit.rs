@@ -156,6 +156,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         let has_surplus = |ring: &Ring| ring.entries.len() > ring.capacity;
         let has_surplus = tables.rings.get(rule.state).is_some_and(has_surplus);
         let was_live = match rule.spec().filter(|_| has_surplus && rule.ring_kind().is_some())? {
+            _ if rule.cluster().is_some() => rule.as_shared()?.shed(tables, now),
             Spec::HotParam(keys) => keys.shed::<Self>(rule.state, tables, now),
             Spec::Flow(flow) if S::KEEPS_ORIGINS => flow.shed::<Self>(rule.state, tables, now),
             _ => return None,

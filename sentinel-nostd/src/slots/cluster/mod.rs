@@ -87,6 +87,13 @@ impl SharedRule<'_> {
         )
     }
 
+    /// See [`KeyRing::shed`](crate::node::KeyRing::shed).
+    pub fn shed<S: Storage>(self, tables: &mut Tables<S>, now: u64) -> bool {
+        let Tables { lanes, rings, credit, .. } = tables;
+        let Some(ring) = rings.get_mut(self.ring) else { return false };
+        ring.entries.shed::<S, _>(lanes, credit, |_, lane: &Lane<S>| lane.pool_standing(now))
+    }
+
     #[inline(always)]
     pub fn quota<S: Storage>(self, hash: u64, tables: &Tables<S>) -> Quota {
         let Cluster { id, window, buckets, is_per_client, .. } = *self.cluster;
