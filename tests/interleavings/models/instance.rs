@@ -4,7 +4,7 @@ use std::{cell::Cell, ops::Deref, sync::Arc};
 
 use loom::thread::JoinHandle;
 use sentinel_nostd::{Clock, Features, Guard, Rule, Sentinel, Sizes, capacity, storage::Storage};
-use sentinel_std::Heap;
+use sentinel_std::{Builder, Heap, mode};
 
 use crate::search;
 
@@ -65,12 +65,12 @@ impl Modelled for Fixed {
 
 impl Modelled for Heap {
     fn instance() -> Instance<Self> {
-        Instance::from(adapter())
+        Instance::from(adapter().build())
     }
 }
 
-pub fn adapter() -> sentinel_std::Sentinel<ThreadClock> {
-    sentinel_std::Sentinel::builder().clock(ThreadClock).sizes(SIZES).build()
+pub fn adapter() -> Builder<ThreadClock, (), mode::Injected> {
+    sentinel_std::Sentinel::builder().clock(ThreadClock).sizes(SIZES)
 }
 
 impl From<sentinel_std::Sentinel<ThreadClock>> for Instance<Heap> {

@@ -27,4 +27,5 @@ mod loads;
 mod names;
 mod probes;
 mod serial;
+mod tokens;
 mod turnover;

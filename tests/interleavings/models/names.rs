@@ -55,7 +55,7 @@ static REFUSE_DB: LazyLock<RuleSet> = LazyLock::new(|| {
 #[test]
 fn no_call_reaches_a_new_name_before_its_pattern_rules() {
     explore(|| {
-        let adapter = adapter();
+        let adapter = adapter().build();
         adapter.load_set(Owner::Source(0), &REFUSE_DB).unwrap();
         let passed =
             Instance::from(adapter).race(["db"; 2], |sentinel, name| sentinel.passes(name));
@@ -66,7 +66,7 @@ fn no_call_reaches_a_new_name_before_its_pattern_rules() {
 #[test]
 fn a_name_that_comes_during_a_load_gets_its_pattern_rules() {
     explore(|| {
-        let adapter = adapter();
+        let adapter = adapter().build();
         let sentinel = Instance::from(adapter.clone());
         let caller = sentinel.spawn(|sentinel| sentinel.passes("db"));
         adapter.load_set(Owner::Source(0), &REFUSE_DB).unwrap();
@@ -77,7 +77,7 @@ fn a_name_that_comes_during_a_load_gets_its_pattern_rules() {
 
 /// A name that finds no room calls while the first patterns are loaded in place of `old`.
 fn passes_with_no_room(name: &'static str, old: &[Rule<'_>]) -> bool {
-    let adapter = adapter();
+    let adapter = adapter().build();
     adapter.load_as(Owner::Source(0), old.iter().copied()).unwrap();
     let sentinel = Instance::from(adapter.clone());
     assert!(sentinel.passes("busy"));
