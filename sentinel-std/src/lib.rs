@@ -2,7 +2,8 @@
 //!
 //! This is a thin adapter over [`sentinel_nostd`], which decides everything. It adds a clock, storage that
 //! grows, a thread-local [`Context`] and Sentinel's rule files.
-//! It starts a thread only to watch rules, to sample the machine for a load or CPU rule, or for a `Tracer`.
+//! It starts a thread only to watch rules, to sample the machine for a load or CPU rule, or for a `Tracer`,
+//! a fleet or a dashboard that you add.
 //!
 //! ```
 //! use sentinel_std::{Context, Rule, Sentinel, percent, rules, secs};

@@ -1,6 +1,11 @@
 //! What the rule pages are shown.
 
-use sentinel_std::{Owner, Rule, RuleSet, dashboard::Dashboard, ms, percent, rules, secs};
+use sentinel_std::{
+    Cluster, MockClock, Owner, Rule, RuleSet, Sentinel,
+    cluster::{TokenAnswer, TokenRequest, TokenSource},
+    dashboard::Dashboard,
+    ms, percent, rules, secs,
+};
 use serde_json::{Value as Json, json};
 
 use crate::support::{Service, join, mocked};
@@ -40,6 +45,30 @@ fn the_programs_rules_have_javas_fields() {
             json!({"resource": "admin", "limitApp": "ops", "strategy": 1}),
         ]
     );
+}
+
+/// Without a source, the engine holds a cluster rule as the local one that it then is.
+struct NeverAsked;
+
+impl TokenSource for NeverAsked {
+    type Asking = std::future::Pending<TokenAnswer>;
+
+    fn ask(&self, _: &TokenRequest<'_>) -> Self::Asking {
+        unreachable!("a listing takes no tokens")
+    }
+
+    fn ask_blocking(&self, _: &TokenRequest<'_>) -> TokenAnswer {
+        unreachable!("a listing takes no tokens")
+    }
+}
+
+#[test]
+fn the_programs_cluster_rules_are_shown_as_such() {
+    let sentinel = Sentinel::builder().clock(MockClock::new()).tokens(NeverAsked).build();
+    sentinel.load(&rules![Rule::rate("search", 5).shared(Cluster::global(7))]).unwrap();
+    let listed = join(&sentinel, |dashboard| dashboard).dashboard.list("flow");
+    let config = json!({"flowId": 7, "thresholdType": 1, "fallbackToLocalWhenFail": true});
+    assert_eq!((&listed[0]["clusterMode"], &listed[0]["clusterConfig"]), (&json!(true), &config));
 }
 
 #[test]

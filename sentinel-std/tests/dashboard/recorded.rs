@@ -1,5 +1,6 @@
 //! What the dashboard 1.8.9 sent while its pages were used in a browser, replayed byte for byte.
 //!
+//! The last request is the browser's own, less its cookie.
 //! A listing's reply is kept, since the next push came of it.
 
 use sentinel_std::{Outcome, secs};
@@ -37,7 +38,7 @@ fn count(mut passes: impl FnMut() -> bool) -> usize {
 
 #[test]
 fn the_session_leaves_a_file_that_a_restart_keeps() {
-    let service = replay("cluster page");
+    let service = replay("browser");
     assert_eq!(service.text(), include_str!("recorded/after.json"));
     assert_eq!(passes(&watching([&service.path]), "/ok"), 3);
 }

@@ -86,7 +86,7 @@ impl Row {
         };
         let mut fields = object(fields);
         fields.insert("resource".into(), name.into());
-        fields.extend(cluster::shown(rule.kind(), spelling));
+        fields.extend(rule.cluster().into_iter().flat_map(cluster::shown));
         vec![Self { fields, index }]
     }
 
