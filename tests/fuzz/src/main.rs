@@ -26,7 +26,7 @@ mod targets;
 
 use std::{env, fs, path::Path, process, sync::LazyLock};
 
-use targets::{TARGETS, Target};
+use targets::{TARGETS, Target, cluster};
 
 static CHOSEN: LazyLock<&Target> = LazyLock::new(|| {
     let Ok(name) = env::var("FUZZ_TARGET") else {

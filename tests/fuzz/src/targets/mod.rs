@@ -8,8 +8,11 @@ mod kernel;
 mod pattern;
 mod rule_file;
 mod scenario;
+mod token_server;
 mod top;
 mod wire;
+
+pub use token_server::cluster;
 
 pub struct Target {
     pub name: &'static str,
@@ -34,4 +37,5 @@ pub const TARGETS: &[Target] = &[
     kernel::KERNEL,
     dashboard::DASHBOARD,
     top::TOP,
+    token_server::TOKEN_SERVER,
 ];
