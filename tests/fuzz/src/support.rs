@@ -1,6 +1,9 @@
 //! What the targets share.
 
-use std::{array, fmt::Debug, net::TcpStream, path::Path, sync::LazyLock, time::Duration};
+use std::{
+    array, collections::BTreeSet, fmt::Debug, net::TcpStream, path::Path, sync::LazyLock,
+    time::Duration,
+};
 
 use clap::{Args, Command};
 use sentinel_nostd::{Key, MockClock, Outcome, Sentinel, ms, storage::Storage};
@@ -34,7 +37,8 @@ pub fn options<'a, T: Args>(arguments: impl IntoIterator<Item = &'a str>) -> T {
     T::from_arg_matches(&command.get_matches_from(arguments)).unwrap()
 }
 
-pub fn listing<S: Storage>(sentinel: &Sentinel<MockClock, S>) -> Vec<String> {
+/// The rules in force, as a set: their order is that in which the instance first met their resources.
+pub fn listing<S: Storage>(sentinel: &Sentinel<MockClock, S>) -> BTreeSet<String> {
     sentinel.rules().map(|rule| format!("{rule:?}")).collect()
 }
 
