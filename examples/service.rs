@@ -17,6 +17,7 @@ use axum::{
 use clap::Parser;
 use sentinel_std::{
     PROMETHEUS_CONTENT_TYPE, Sentinel, SystemClock, Tracer,
+    cluster::TokenClient,
     dashboard::{CommandPort, Dashboard},
     http::HttpLayer,
     ms,
@@ -37,6 +38,9 @@ struct Options {
     /// A rule file to load and watch. Its resources are the routes
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
+    /// A Redis through which rules in cluster mode are shared, such as redis://127.0.0.1
+    #[arg(long, value_name = "URL")]
+    redis: Option<String>,
     #[command(flatten)]
     joining: Joining,
 }
@@ -85,8 +89,12 @@ async fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-async fn serve(Options { listen, rules, joining }: Options) -> Result<(), Box<dyn Error>> {
-    let sentinel = Sentinel::builder().observer(Tracer::new()).watch_all(rules).build()?;
+async fn serve(Options { listen, rules, redis, joining }: Options) -> Result<(), Box<dyn Error>> {
+    let mut builder = Sentinel::builder().observer(Tracer::new()).watch_all(rules);
+    if let Some(url) = redis {
+        builder = builder.tokens(TokenClient::redis(url).connect()?);
+    }
+    let sentinel = builder.build()?;
     let command_port = joining.join(&sentinel)?;
     let app = Router::new()
         .route("/ok", get(async || "ok\n"))

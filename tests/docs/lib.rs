@@ -18,6 +18,7 @@ pages! {
     calls: "docs/calls.md",
     dashboard: "docs/dashboard.md",
     firmware: "docs/firmware.md",
+    fleets: "docs/fleets.md",
     live_rules: "docs/live-rules.md",
     observing: "docs/observing.md",
     rule_files: "docs/rule-files.md",

@@ -236,3 +236,20 @@ fn limits_spread_over_a_redis_cluster() {
     assert_eq!((passes(&ann), passes(&bob), client.status().outages), (60, 0, 0));
     assert!(nodes.iter().all(|node| node.query::<u32>(&["DBSIZE"]) > 0));
 }
+
+#[test]
+#[ignore = "needs redis-server; .ci/run runs it"]
+fn a_redis_that_only_gives_errors_is_an_outage() {
+    let redis = RedisServer::start(&[]);
+    let (ann, client) = member(TokenClient::redis(redis.url()).clients(4), &[hourly(100)]);
+    redis.query::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+    assert_eq!(passes(&ann, 100), 25);
+    assert!(client.status().outages > 0);
+    redis.query::<()>(&["CONFIG", "SET", "maxmemory", "0"]);
+    let mut more = 0;
+    eventually(|| {
+        more += passes(&ann, 100);
+        more >= 75
+    });
+    assert_eq!(more + passes(&ann, 100), 75);
+}

@@ -23,6 +23,13 @@ pub fn measure() -> Fallible<Figures> {
     let (mut connection, script) =
         (redis::Client::open(redis.url())?.get_connection()?, redis::Script::new(COUNTER));
 
+    let (start, (scripts_before, _)) = (Instant::now(), scripts_run(&redis)?);
+    while start.elapsed() < ms(3000) {
+        (0..5).try_for_each(|_| leased.check())?;
+        std::thread::sleep(ms(1));
+    }
+    let steady = (scripts_run(&redis)?.0 - scripts_before) / start.elapsed().as_secs_f64();
+
     let mut key = 0;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
@@ -35,6 +42,7 @@ pub fn measure() -> Fallible<Figures> {
         rounds.push([ours, peer, asking, ours / peer]);
     }
     let mut figures = Figures::default();
+    figures.add("steady_scripts_per_second", steady);
     let names = [
         "leased_calls_per_second",
         "round_trips_per_second",
