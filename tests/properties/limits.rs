@@ -36,10 +36,10 @@ fn running(passes: &[&Pass]) -> u64 {
     passes.iter().filter(|pass| pass.is_running).count() as u64
 }
 
-/// The weight that surely counts in the window which ends with the bucket `last`.
+/// The weight that surely counts in the window which ends with the bucket `last`. It saturates at a word.
 fn in_window(passes: &[&Pass], last: u64) -> u64 {
     let is_in = |pass: &&Pass| last <= pass.buckets.start() + 1 && *pass.buckets.end() <= last;
-    weight_of(passes.iter().copied().filter(is_in))
+    weight_of(passes.iter().copied().filter(is_in)).min(usize::MAX as u64)
 }
 
 fn check_flow(rule: &FlowRule<'_>, meeting: &Meeting<'_>) {

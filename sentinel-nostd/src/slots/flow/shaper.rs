@@ -94,7 +94,7 @@ impl Shaper {
             let taken = usage.taken();
             return if weight > spec.whole {
                 Err(Denial::new(Cause::TooHeavy))
-            } else if taken > 0 && taken.saturating_add(weight) > self.allowed_rate() {
+            } else if taken > self.allowed_rate().saturating_sub(weight) {
                 // The rate may have fallen by then, so only an empty window is certain.
                 Err(Denial::until(Cause::Rate, usage.falls_to(0, hz)))
             } else {
