@@ -9,5 +9,5 @@ mod workload;
 pub use figures::Figures;
 pub use names::Names;
 pub use paired::{Paired, median};
-pub use timing::{mean_nanos, p999_nanos};
+pub use timing::{mean_nanos, nanos_between_calls, p999_nanos};
 pub use workload::Workload;

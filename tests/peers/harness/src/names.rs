@@ -31,7 +31,8 @@ impl Names {
     }
 
     #[inline]
-    pub(crate) fn pick(&self, call: usize) -> &String {
-        &self.all[self.order[call & (self.order.len() - 1)] as usize]
+    pub(crate) fn pick(&self, call: usize) -> (usize, &String) {
+        let index = self.order[call & (self.order.len() - 1)] as usize;
+        (index, &self.all[index])
     }
 }

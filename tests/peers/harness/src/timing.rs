@@ -3,7 +3,7 @@
 use std::{
     hint::spin_loop,
     sync::{
-        Barrier,
+        Barrier, OnceLock,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
@@ -29,6 +29,25 @@ pub fn mean_nanos(workload: &Workload, threads: usize) -> f64 {
     let time: Duration = runs.iter().map(|&(time, _)| time).sum();
     let calls: usize = runs.iter().map(|&(_, calls)| calls).sum();
     time.as_nanos() as f64 / calls as f64
+}
+
+/// The wall time over all the calls that `threads` threads make in a round, wherever the system runs them.
+pub fn nanos_between_calls(workload: &Workload, threads: usize) -> f64 {
+    let (ready, start) = (Barrier::new(threads), OnceLock::new());
+    let run = || {
+        ready.wait();
+        let end = *start.get_or_init(Instant::now) + ROUND;
+        workload.run_for(end.saturating_duration_since(Instant::now()))
+    };
+    let calls: usize = match threads {
+        1 => run(),
+        2 => on_separate_cores(threads, run).into_iter().sum(),
+        _ => thread::scope(|scope| {
+            let callers: Vec<_> = (0..threads).map(|_| scope.spawn(run)).collect();
+            callers.into_iter().map(|caller| caller.join().expect("the intended answers")).sum()
+        }),
+    };
+    start.get().expect("a thread has run").elapsed().as_nanos() as f64 / calls as f64
 }
 
 /// Threads that shared a core would take turns and never contend, so each is pinned to its own.

@@ -28,6 +28,11 @@ impl Workload {
 
     /// Passes `call` one of `names` each time, at random.
     pub fn over(names: Names, call: impl Fn(&String) + Sync + 'static) -> Self {
+        Self::over_indexed(names, move |(_, name)| call(name))
+    }
+
+    /// Likewise, with the name's index.
+    pub fn over_indexed(names: Names, call: impl Fn((usize, &String)) + Sync + 'static) -> Self {
         Self::numbered(names.cycle(), move |number| call(names.pick(number)))
     }
 
@@ -43,7 +48,8 @@ impl Workload {
     /// Calls until `length` has gone by, and returns the number of calls.
     pub fn run_for(&self, length: Duration) -> usize {
         let deadline = Instant::now() + length;
-        let first = self.position.load(Relaxed);
+        // Threads start apart, or they would call the same names in step.
+        let first = self.position.fetch_add(7 * BATCH, Relaxed);
         let mut next = first;
         while Instant::now() < deadline {
             self.call.repeat(next..next + BATCH);

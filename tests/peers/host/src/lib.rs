@@ -2,5 +2,5 @@
 
 pub mod comparisons;
 pub mod ours;
-mod peers;
+pub mod peers;
 pub mod setting;
