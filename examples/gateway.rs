@@ -140,7 +140,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let state = uplink.breaker_state().ok_or("the uplink has no breaker")?;
     println!(
         "\nuplink: {} passed, of which {} failed; {} refused; the breaker is {state}",
-        totals.pass, totals.error, totals.block
+        totals.passed, totals.failed, totals.refused
     );
     Ok(())
 }

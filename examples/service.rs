@@ -92,7 +92,7 @@ async fn main() -> ExitCode {
 async fn serve(Options { listen, rules, redis, joining }: Options) -> Result<(), Box<dyn Error>> {
     let mut builder = Sentinel::builder().observer(Tracer::new()).watch_all(rules);
     if let Some(url) = redis {
-        builder = builder.tokens(TokenClient::redis(url).connect()?);
+        builder = builder.token_source(TokenClient::redis(url).connect()?);
     }
     let sentinel = builder.build()?;
     let command_port = joining.join(&sentinel)?;

@@ -24,7 +24,7 @@
 //! - [`Sentinel`] is an instance, on a [`Clock`] and a capacity such as [`Small`] or [`capacity!`].
 //! - [`Rule`] builds rules, and [`Sentinel::load`] puts them in force.
 //! - [`Resource`] and [`Call`] make calls. A [`Refusal`] says why not, and when to retry.
-//! - [`NodeView`] and [`Sentinel::call_tree`] read statistics.
+//! - [`Stats`] and [`view`] show what it has counted, and the rules in force.
 //! - [`Cluster`] shares a rate among a fleet, through a [`tokens::TokenSource`].
 //! - [`Slot`] and [`Observer`] add checks and logging of your own.
 #![no_std]
@@ -62,21 +62,21 @@ mod load;
 
 mod entry;
 
-mod view;
+pub mod view;
 
 pub mod wire;
+
+#[doc(hidden)]
+pub mod adapter;
 
 #[cfg(feature = "defmt")]
 mod defmt_support;
 
-pub use chain::{DryRunCounts, OVERFLOW_NAME, Sentinel};
+pub use chain::Sentinel;
 #[cfg(feature = "defmt")]
 pub use defmt_support::DefmtLog;
-#[doc(hidden)]
-pub use entry::{Answered, Receipt, TokenWait, Unreserved};
 pub use entry::{Call, CallError, Entry, Guard, Instance, Reservation, Resource, Run};
 pub use load::NameError;
-pub use node::OverflowCounts;
 #[doc(inline)]
 pub use rule::{
     Cluster, Decimal, Key, LoadError, Owner, Ratio, Rule, RuleId, RuleKind, ms, percent, secs,
@@ -91,6 +91,7 @@ pub use slots::{
 pub use storage::{Capacity, Context, DEFAULT_CONTEXT, Features, Medium, Parent, Sizes, Small};
 #[cfg(feature = "embassy-time")]
 pub use time::EmbassyClock;
-pub use time::{AsyncClock, BlockingClock, Clock, Counter, CounterClock, MockClock, MockSleep};
-pub use view::{LoadedRule, NodeView, OriginNode, TreeNode};
+#[doc(hidden)]
+pub use time::MockSleep;
+pub use time::{AsyncClock, BlockingClock, Clock, Counter, CounterClock, MockClock};
 pub use window::{Counts, Stats};

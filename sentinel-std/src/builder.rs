@@ -118,7 +118,7 @@ impl<C: Clock, H, M> Builder<C, H, M> {
     }
 
     /// Runs the instance on `clock`, such as a `&MockClock`. It then never samples the machine:
-    /// hand it readings with [`set_load`](Engine::set_load) and [`set_cpu`](Engine::set_cpu).
+    /// hand it readings with [`set_load_average`](Engine::set_load_average) and [`set_cpu_use`](Engine::set_cpu_use).
     pub fn clock<Other: Clock>(self, clock: Other) -> Builder<Other, H, M::WithClock>
     where
         M: Mode,
@@ -140,7 +140,7 @@ impl<C: Clock, H, M> Builder<C, H, M> {
     }
 
     /// Says where rules that a fleet [shares](crate::Cluster) get their tokens. Without it they run locally.
-    pub fn tokens(
+    pub fn token_source(
         mut self,
         source: impl TokenSource<Asking: Send + 'static> + Send + Sync + 'static,
     ) -> Self {

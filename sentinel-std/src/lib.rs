@@ -18,6 +18,13 @@
 //! let order = Context::new("checkout").origin("mobile").run(|| sentinel.call("db", || load_order(7)))?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! - [`Sentinel`] is an instance, and [`Builder`] sets one up.
+//! - [`Rule`] builds rules, and [`Sentinel::load`] puts them in force. `RuleFile` reads them from a file.
+//! - [`Resource`] and [`Call`] make calls. A [`Refusal`] says why not, and when to retry.
+//! - [`Stats`] and [`view`] show what it has counted, and the rules in force.
+//! - [`Slot`] and [`Observer`] add checks and logging of your own.
+//! - The modules `http`, `layer`, `gateway` and `dashboard`, and the clients in [`cluster`], come with features.
 
 mod builder;
 #[cfg(any(feature = "http", feature = "gateway"))]
@@ -29,7 +36,7 @@ mod context;
 pub mod dashboard;
 mod events;
 #[cfg(feature = "gateway")]
-mod gateway;
+pub mod gateway;
 #[cfg(feature = "macros")]
 #[doc(hidden)]
 pub mod guard_support;
@@ -45,12 +52,13 @@ mod metrics;
 mod owned;
 mod patterns;
 #[cfg(feature = "json")]
-mod rule_set;
+pub mod rule_set;
 mod scope;
 #[cfg(feature = "tokio")]
 mod sleep;
 #[cfg(feature = "json")]
 mod source;
+pub mod view;
 mod worker;
 
 pub use builder::{Builder, mode};
@@ -58,29 +66,28 @@ pub use clock::SystemClock;
 pub use context::Context;
 #[cfg(feature = "tracing")]
 pub use events::Tracer;
-#[cfg(feature = "gateway")]
-pub use gateway::{GATEWAY_PREFIX, GatewayPass, GatewayRequest, GatewayTarget};
-pub use heap::{Heap, Name};
+#[doc(hidden)]
+pub use heap::Heap;
+use heap::Name;
 pub use instance::{Engine, Sentinel};
 #[cfg(feature = "prometheus")]
 pub use metrics::PROMETHEUS_CONTENT_TYPE;
 pub use owned::{OwnedEntry, OwnedResource};
-#[cfg(feature = "gateway")]
-pub use rule_set::WrittenGroup;
 #[cfg(feature = "json")]
-pub use rule_set::{FileKind, Reach, RuleError, RuleFile, RulePlace, RuleSet, WrittenRule};
+#[doc(inline)]
+pub use rule_set::{RuleError, RuleFile, RuleSet};
 pub use scope::Scoped;
 pub use sentinel_nostd::{
     AsyncClock, BlockingClock, BreakerChange, BreakerState, CallError, CallInfo, Cause, Clock,
-    Cluster, Context as CallContext, Counts, DEFAULT_CONTEXT, Decimal, DryRunCounts, Guard, Hooks,
-    Key, LoadError, LoadedRule, MockClock, NameError, OVERFLOW_NAME, Observer, OriginNode, Outcome,
-    OverflowCounts, Owner, Parent, Ratio, Refusal, Rule, RuleId, RuleKind, Sizes, Slot, Stats,
-    TreeNode, ms, percent, rule, rule::Reading, rules, secs,
+    Cluster, Context as CallContext, Counts, DEFAULT_CONTEXT, Decimal, Guard, Hooks, Key,
+    LoadError, MockClock, NameError, Observer, Outcome, Owner, Parent, Ratio, Refusal, Rule,
+    RuleId, RuleKind, Sizes, Slot, Stats, ms, percent, rule, rules, secs,
 };
 #[cfg(feature = "macros")]
 #[doc = include_str!("guard.md")]
 pub use sentinel_std_macros::guard;
 #[cfg(feature = "tokio")]
+#[doc(hidden)]
 pub use sleep::SystemSleep;
 #[cfg(feature = "json")]
 pub use source::{RuleSource, SourceError, SourceResult, SourceStatus};
@@ -93,5 +100,3 @@ pub type Call<'s, 'a, C = SystemClock, H = ()> = sentinel_nostd::Call<'s, 'a, C,
 pub type Entry<'s, C = SystemClock, H = ()> = sentinel_nostd::Entry<'s, C, Heap, H>;
 /// An admitted call that has to wait. See [`sentinel_nostd::Reservation`].
 pub type Reservation<'s, C = SystemClock, H = ()> = sentinel_nostd::Reservation<'s, C, Heap, H>;
-/// Reads a node's statistics. See [`sentinel_nostd::NodeView`].
-pub type NodeView<'s, C = SystemClock, H = ()> = sentinel_nostd::NodeView<'s, C, Heap, H>;

@@ -61,7 +61,7 @@ impl Machine {
         let work = self.admitted_work.iter().zip(workload.spread).map(|(work, share)| work * share);
         let cpu = (workload.base + work.sum::<f64>()).min(1.0);
         let reading = (cpu + workload.noise * self.wobble()).clamp(0.0, 1.0);
-        self.sentinel.set_cpu(Some(Ratio::from_billionths((reading * 1e9) as u32)));
+        self.sentinel.set_cpu_use(Some(Ratio::from_billionths((reading * 1e9) as u32)));
         (cpu, admitted)
     }
 
@@ -143,7 +143,8 @@ fn nothing_is_shed_until_a_reading_goes_over() {
 fn an_expired_cpu_reading_sheds_nothing_and_is_not_built_on() {
     let Machine { sentinel, .. } = Machine::new();
     let passes = || (0..100).filter(|_| sentinel.named("page").inbound().check().is_ok()).count();
-    let read = |usage| sentinel.set_cpu_until(Some(usage), sentinel.clock().now() + 2_500_000_000);
+    let read =
+        |usage| sentinel.set_cpu_use_until(Some(usage), sentinel.clock().now() + 2_500_000_000);
     read(Ratio::ONE);
     sentinel.clock().advance(ms(2499));
     assert_eq!(passes(), 75);
@@ -159,7 +160,7 @@ fn an_expired_load_refuses_nothing() {
     sentinel.load(&[Rule::system().max_load(Decimal::whole(4)).build()]).unwrap();
     let enter = || sentinel.named("page").inbound().try_enter();
     let _running: Vec<_> = (0..20).map(|_| enter().unwrap()).collect();
-    sentinel.set_load_until(Some(Decimal::whole(9)), 1_000_000_000);
+    sentinel.set_load_average_until(Some(Decimal::whole(9)), 1_000_000_000);
     assert_eq!(enter().err().map(|refusal| refusal.cause()), Some(Cause::Load));
     sentinel.clock().advance(secs(1));
     assert!(enter().is_ok());

@@ -44,7 +44,7 @@ fn instance(rules: &[Rule<'_>]) -> Mocked {
 /// Passed, refused, completed, failed and active.
 fn counts(sentinel: &Mocked, name: &str) -> [u64; 5] {
     let stats = sentinel.stats(name).unwrap();
-    [stats.pass, stats.block, stats.complete, stats.error, stats.active]
+    [stats.passed, stats.refused, stats.completed, stats.failed, stats.active]
 }
 
 /// Takes only futures that can move between threads.
@@ -119,7 +119,7 @@ fn options_describe_the_call() {
         calls.map(|(from, user)| send(&sentinel, "a", from, user, 3)),
         [Ok(()), Err(Fault::Refused(Cause::Rate)), Ok(()), Err(Fault::Refused(Cause::Origin))]
     );
-    assert_eq!(sentinel.inbound().stats().pass, 6);
+    assert_eq!(sentinel.inbound().stats().passed, 6);
 
     sentinel.clock().advance(ms(100));
     assert_eq!([1, 1].map(|user| urgent(&sentinel, user).is_ok()), [true, false]);

@@ -32,7 +32,7 @@ fn cause(error: BoxError) -> Cause {
 /// Completed, failed and active calls.
 fn ends(sentinel: &Sentinel<MockClock>, name: &str) -> (u64, u64, u64) {
     let stats = sentinel.stats(name).unwrap();
-    (stats.complete, stats.error, stats.active)
+    (stats.completed, stats.failed, stats.active)
 }
 
 #[tokio::test]
@@ -69,7 +69,7 @@ async fn a_request_names_its_resource_origin_arguments_and_weight() {
     assert!(ask("ann", 4).await.is_ok());
     assert_eq!(cause(ask("ANN", 2).await.unwrap_err()), Cause::Rate);
     assert!(ask("root", 100).await.is_ok());
-    assert_eq!(sentinel.stats("db.orders").unwrap().pass, 4);
+    assert_eq!(sentinel.stats("db.orders").unwrap().passed, 4);
 }
 
 #[tokio::test]

@@ -32,7 +32,7 @@ fn a_thread_runs_only_while_a_rule_needs_its_reading() {
     let sentinel = Sentinel::new();
     mocked.load(&[CPU, LOAD]).unwrap();
     injected.load(&[CPU, LOAD]).unwrap();
-    injected.set_cpu(Some(percent(77)));
+    injected.set_cpu_use(Some(percent(77)));
     sentinel.load(&[Rule::system().max_rate(5).build()]).unwrap();
     assert_eq!(threads(), at_rest);
 

@@ -92,7 +92,7 @@ fn a_call_cancelled_after_the_slow_limit_is_slow() {
         let entry = sentinel.named("db").try_enter().unwrap();
         sentinel.at(took);
         drop(entry);
-        assert_eq!((state(&sentinel), sentinel.stats("db").unwrap().complete), (expected, 0));
+        assert_eq!((state(&sentinel), sentinel.stats("db").unwrap().completed), (expected, 0));
     }
 }
 

@@ -34,7 +34,7 @@ fn a_call_counts_alike_on_each_of_its_nodes() {
 
     let (response_time, fastest) = (ms(25), Some(ms(25)));
     let expected =
-        Stats { pass: 4, block: 2, complete: 3, error: 3, response_time, fastest, active: 1 };
+        Stats { passed: 4, refused: 2, completed: 3, failed: 3, response_time, fastest, active: 1 };
     let db = sentinel.node("db").unwrap();
     assert_eq!(db.stats(), expected);
     assert_eq!(db.in_context("web"), Some(expected));
@@ -56,10 +56,10 @@ fn contexts_and_origins_each_divide_a_resource() {
     db.weight(16).origin("web").check().unwrap();
 
     let node = db.node();
-    assert_eq!(node.stats().pass, 31);
+    assert_eq!(node.stats().passed, 31);
     let contexts = [DEFAULT_CONTEXT, "web", "cron", "ann"];
     let origins = ["ann", "bob", "web", "cron"];
-    let pass = |stats: Option<Stats>| stats.map(|stats| stats.pass);
+    let pass = |stats: Option<Stats>| stats.map(|stats| stats.passed);
     assert_eq!(
         contexts.map(|name| pass(node.in_context(name))),
         [Some(17), Some(6), Some(8), None]
@@ -88,7 +88,7 @@ fn a_running_call_ends_in_its_own_context_when_another_appears() {
     let plain = db.try_enter().unwrap();
     let _named = db.entrance("web").try_enter().unwrap();
     plain.end(Outcome::Success);
-    let figures = |name| db.node().in_context(name).map(|stats| (stats.complete, stats.active));
+    let figures = |name| db.node().in_context(name).map(|stats| (stats.completed, stats.active));
     assert_eq!([DEFAULT_CONTEXT, "web"].map(figures), [Some((1, 0)), Some((0, 1))]);
 }
 
@@ -98,7 +98,7 @@ fn only_inbound_calls_reach_the_inbound_node() {
     sentinel.named("a").inbound().weight(1).check().unwrap();
     sentinel.named("b").inbound().weight(2).check().unwrap();
     sentinel.named("b").weight(4).check().unwrap();
-    assert_eq!(sentinel.inbound().stats().pass, 3);
+    assert_eq!(sentinel.inbound().stats().passed, 3);
 }
 
 #[test]
@@ -133,8 +133,8 @@ fn an_entrance_sums_the_nodes_that_hang_from_it_and_the_root_sums_entrances() {
     });
     nest(&sentinel, &["db"]);
     let entrances = ["web", DEFAULT_CONTEXT, "unused"];
-    assert_eq!(entrances.map(|name| sentinel.entrance(name).complete), [2, 1, 0]);
-    assert_eq!(sentinel.root().complete, 3);
+    assert_eq!(entrances.map(|name| sentinel.entrance(name).completed), [2, 1, 0]);
+    assert_eq!(sentinel.root().completed, 3);
 }
 
 #[test]
@@ -157,8 +157,10 @@ fn every_resource_is_listed_once_and_reading_makes_none() {
     assert_eq!(passes(sentinel.named("called"), 2), 2);
     assert_eq!(sentinel.stats("unknown"), None);
 
-    let mut listed: Vec<_> =
-        sentinel.resources().map(|(name, node)| format!("{name} {}", node.stats().pass)).collect();
+    let mut listed: Vec<_> = sentinel
+        .resources()
+        .map(|(name, node)| format!("{name} {}", node.stats().passed))
+        .collect();
     listed.sort();
     assert_eq!(listed, ["called 2", "held 0", "ruled 0"]);
 }

@@ -19,7 +19,7 @@ enum AppError {
 
 fn ending(sentinel: &Mocked, name: &str) -> Outcome {
     let stats = sentinel.stats(name).unwrap();
-    match (stats.pass, stats.complete, stats.error, stats.active) {
+    match (stats.passed, stats.completed, stats.failed, stats.active) {
         (1, 1, 0, 0) => Outcome::Success,
         (1, 1, 1, 0) => Outcome::Failure,
         (1, 0, 0, 0) => Outcome::Ignored,

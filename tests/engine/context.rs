@@ -55,8 +55,8 @@ fn a_call_takes_from_the_thread_only_what_it_leaves_out() {
         db.weight(1).origin("bob").check().unwrap();
         db.weight(2).entrance("cron").check().unwrap();
     });
-    assert_eq!(["web", "cron"].map(|name| db.node().in_context(name).unwrap().pass), [1, 2]);
-    assert_eq!(["bob", "ann"].map(|name| db.node().for_origin(name).unwrap().pass), [1, 2]);
+    assert_eq!(["web", "cron"].map(|name| db.node().in_context(name).unwrap().passed), [1, 2]);
+    assert_eq!(["bob", "ann"].map(|name| db.node().for_origin(name).unwrap().passed), [1, 2]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn another_thread_has_the_context_only_if_it_is_carried_there() {
     let page = sentinel.named("page");
     Context::new("web").origin("ann").run(|| page.call_judged(fan_out, succeeded)).unwrap();
     assert_eq!(tree(&sentinel), ["default: stray", "web: page", "web: page > db"]);
-    assert_eq!(sentinel.node("db").unwrap().for_origin("ann").unwrap().pass, 1);
+    assert_eq!(sentinel.node("db").unwrap().for_origin("ann").unwrap().passed, 1);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use sentinel_std::{OverflowCounts, Rule, Sentinel, rules};
+use sentinel_std::{Rule, Sentinel, rules, view::OverflowCounts};
 
 use crate::support::{passes, with_rules};
 
@@ -27,7 +27,7 @@ fn it_holds_ten_thousand_resources_that_traffic_brings_each_with_a_context_and_a
         sentinel.named(&name).entrance("web").origin("app").check().unwrap();
     }
     assert_eq!(sentinel.resources().count(), 10_000);
-    assert_eq!(sentinel.entrance("web").pass, 10_000);
+    assert_eq!(sentinel.entrance("web").passed, 10_000);
     assert_eq!(sentinel.overflow_counts(), OverflowCounts::default());
 }
 

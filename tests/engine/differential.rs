@@ -89,7 +89,7 @@ fn compare_nodes(sentinel: &Mocked, model: &Model, call: Request, place: &dyn Fn
         let stats = stats.unwrap_or_default();
         let time = stats.response_time.as_millis() as u64;
         let expected = (model.in_window(node), model.active(node), model.responses(node));
-        assert_eq!((stats.pass, stats.active, (stats.complete, time)), expected, "{}", place());
+        assert_eq!((stats.passed, stats.active, (stats.completed, time)), expected, "{}", place());
     };
     let node = sentinel.node(call.resource).unwrap();
     let is_ours = |other: &Request| other.resource == call.resource;

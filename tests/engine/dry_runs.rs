@@ -79,8 +79,8 @@ fn play<H: Hooks>(
     seed: u64,
     may_overlap: bool,
 ) -> Vec<Result<Duration, Refusal>> {
-    sentinel.set_load(Some(Decimal::whole(4)));
-    sentinel.set_cpu(Some(percent(90)));
+    sentinel.set_load_average(Some(Decimal::whole(4)));
+    sentinel.set_cpu_use(Some(percent(90)));
     let (mut random, mut running) = (Random(seed), Vec::new());
     let answers = (0..600).map(|_| {
         if random.one_in(4) {
@@ -176,7 +176,7 @@ fn a_dry_system_rule_leaves_outbound_calls_alone() {
     assert_eq!(passes(sentinel.named("db"), 4), 4);
     assert_eq!(passes(sentinel.named("db").inbound(), 3), 3);
     assert_eq!(dry_run_counts(&sentinel), [(3, 0)]);
-    assert_eq!((sentinel.inbound().stats().pass, sentinel.inbound().stats().block), (3, 0));
+    assert_eq!((sentinel.inbound().stats().passed, sentinel.inbound().stats().refused), (3, 0));
 }
 
 #[test]
@@ -197,7 +197,7 @@ fn a_dry_rate_lends_the_next_bucket_to_nobody() {
     sentinel.at(600);
     assert_eq!(wait(sentinel.named("db").prioritized()), ms(0));
     assert_eq!(dry_run_counts(&sentinel), [(0, 1)]);
-    assert_eq!(sentinel.stats("db").unwrap().pass, 3);
+    assert_eq!(sentinel.stats("db").unwrap().passed, 3);
 }
 
 #[test]

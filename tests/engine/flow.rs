@@ -59,7 +59,7 @@ fn a_borrowing_call_counts_in_the_next_bucket_on_all_its_nodes() {
     let db = sentinel.node("db").unwrap();
     let nodes = || {
         let [web, ann] = [db.in_context("web"), db.for_origin("ann")].map(Option::unwrap);
-        [db.stats(), web, ann, sentinel.inbound().stats()].map(|stats| stats.pass)
+        [db.stats(), web, ann, sentinel.inbound().stats()].map(|stats| stats.passed)
     };
     assert_eq!(nodes(), [3, 0, 0, 0]);
     sentinel.at(1999);

@@ -23,7 +23,7 @@ fn a_resource_forced_open_refuses_every_call_even_with_no_rule() {
         );
         assert_eq!((refusal.rule(), refusal.retry_after()), (None, None));
     }
-    assert_eq!((db.breaker_state(), db.stats().pass, db.stats().block), (Some(Open), 1, 3));
+    assert_eq!((db.breaker_state(), db.stats().passed, db.stats().refused), (Some(Open), 1, 3));
     assert_eq!(passes(sentinel.named("cache"), 1), 1);
 
     sentinel.clock().advance(secs(86_400));
@@ -55,7 +55,7 @@ fn forcing_closed_closes_an_open_breaker_and_no_failure_counts_until_release() {
     assert_eq!(db.breaker_state(), Some(Open));
     db.force_closed();
     fail(20);
-    assert_eq!((db.breaker_state(), db.stats().error), (Some(Closed), 22));
+    assert_eq!((db.breaker_state(), db.stats().failed), (Some(Closed), 22));
 
     db.release_breaker();
     fail(1);

@@ -201,7 +201,7 @@ impl TokenSource for Away {
 #[test]
 fn a_lower_capacity_drops_the_least_spent_pools_of_a_shared_rule() {
     let keeping = |keys| rules![Rule::key_rate("api", 3).max_keys(keys).shared(Cluster::global(1))];
-    let sentinel = Sentinel::builder().clock(MockClock::new()).tokens(Away).build();
+    let sentinel = Sentinel::builder().clock(MockClock::new()).token_source(Away).build();
     sentinel.load(&keeping(3)).unwrap();
     [(1, 1), (2, 2), (3, 1)].into_iter().for_each(|(key, weight)| spend(&sentinel, key, weight));
     sentinel.load(&keeping(1)).unwrap();

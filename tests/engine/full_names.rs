@@ -30,7 +30,7 @@ fn traffic_fills_only_its_share_and_the_rest_counts_in_the_overflow_node() {
     sentinel.serve(sentinel.named("e"), 0, Outcome::Failure);
     assert_eq!(names(&sentinel), ["a", "b"]);
     let overflow = sentinel.overflow().stats();
-    assert_eq!((overflow.pass, overflow.error, overflow.active), (3, 1, 0));
+    assert_eq!((overflow.passed, overflow.failed, overflow.active), (3, 1, 0));
     assert_eq!(sentinel.overflow_counts().resources, 3);
 
     sentinel.load(&rules![Rule::rate("c", 1), Rule::rate("x", 2)]).unwrap();
@@ -42,7 +42,7 @@ fn system_rules_apply_to_names_that_find_no_room() {
     let sentinel = sized(TIGHT, &rules![Rule::system().max_rate(5)]);
     let passed = (0..20).filter(|n| sentinel.named(&n.to_string()).inbound().check().is_ok());
     assert_eq!(passed.count(), 5);
-    assert_eq!(sentinel.overflow().stats(), Stats { pass: 3, block: 15, ..Stats::default() });
+    assert_eq!(sentinel.overflow().stats(), Stats { passed: 3, refused: 15, ..Stats::default() });
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn an_idle_name_is_reclaimed_and_its_successor_starts_from_nothing() {
 
     assert_eq!(names(&sentinel), ["busy", "new"]);
     let new = sentinel.node("new").unwrap();
-    assert_eq!((new.totals().unwrap().pass, new.origins().count()), (1, 0));
+    assert_eq!((new.totals().unwrap().passed, new.origins().count()), (1, 0));
     assert_eq!(stale.stats(), Stats::default());
     let counts = sentinel.overflow_counts();
     assert_eq!((counts.names_reclaimed, counts.resources), (1, 1));
@@ -89,7 +89,7 @@ fn a_name_over_the_limit_is_never_truncated() {
     let sentinel = sized(TIGHT, &rules![Rule::rate("12345678", 0), Rule::allow("db", "12345678")]);
     assert_eq!(sentinel.resource("123456789").unwrap_err(), NameError::TooLong);
     sentinel.named("123456789").check().unwrap();
-    assert_eq!(sentinel.overflow().stats().pass, 1);
+    assert_eq!(sentinel.overflow().stats().passed, 1);
     assert_eq!(cause(sentinel.named("db").origin("123456789")), Cause::Origin);
     sentinel.named("db").origin("12345678").check().unwrap();
 }
@@ -100,7 +100,7 @@ fn a_flood_of_origins_and_contexts_leaves_room_for_those_that_rules_name() {
     let db = sentinel.named("db");
     (0..10).for_each(|n| db.origin(&n.to_string()).check().unwrap());
     assert_eq!(sentinel.node("db").unwrap().origins().count(), 2);
-    assert_eq!((sentinel.stats("db").unwrap().pass, sentinel.overflow().stats().pass), (10, 8));
+    assert_eq!((sentinel.stats("db").unwrap().passed, sentinel.overflow().stats().passed), (10, 8));
     assert_eq!(sentinel.overflow_counts().nodes, 8);
 
     let rules =

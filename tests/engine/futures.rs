@@ -22,7 +22,7 @@ async fn until(sentinel: &Mocked, millis: u64) -> Result<u64, Refusal> {
 /// Complete, error and active.
 fn endings(sentinel: &Mocked, name: &str) -> (u64, u64, u64) {
     let stats = sentinel.stats(name).unwrap();
-    (stats.complete, stats.error, stats.active)
+    (stats.completed, stats.failed, stats.active)
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn guards_end_in_any_order() {
             call(key).check().unwrap();
         }
         let stats = sentinel.stats("db").unwrap();
-        assert_eq!((stats.complete, stats.active), (3, 0));
+        assert_eq!((stats.completed, stats.active), (3, 0));
     }
 }
 
@@ -43,7 +43,7 @@ fn a_guard_ends_on_its_own_nodes_from_any_thread_and_context() {
         threads.spawn(|| Context::new("cron").origin("bob").run(|| entry.end(Outcome::Failure)));
     });
 
-    assert_eq!((db.stats().error, db.stats().response_time, db.stats().active), (1, ms(15), 0));
+    assert_eq!((db.stats().failed, db.stats().response_time, db.stats().active), (1, ms(15), 0));
     assert_eq!(db.node().in_context("web"), Some(db.stats()));
     assert_eq!(db.node().for_origin("ann"), Some(db.stats()));
     assert_eq!(db.node().for_origin("bob"), None);
@@ -59,7 +59,7 @@ fn an_owned_guard_ends_once_and_outlives_the_instance_it_came_from() {
 
     thread::spawn(move || entry.end(Outcome::Success)).join().unwrap();
     let node = db.get().node();
-    assert_eq!((node.stats().complete, node.stats().active, node.abandoned()), (1, 0, 0));
+    assert_eq!((node.stats().completed, node.stats().active, node.abandoned()), (1, 0, 0));
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_guard_cannot_move_to_another_instance() {
     let [ours, theirs] = [(); 2].map(|()| with_rules(&[]));
     let entry = ours.named("db").try_enter().unwrap();
     entry.held_by(theirs).unwrap_err().end(Outcome::Success);
-    assert_eq!(ours.stats("db").unwrap().complete, 1);
+    assert_eq!(ours.stats("db").unwrap().completed, 1);
 }
 
 #[test]
@@ -93,6 +93,6 @@ fn response_time_ends_where_timing_stops_while_the_call_stays_open() {
 
     entry.end(Outcome::Failure);
     let stats = sentinel.stats("stream").unwrap();
-    assert_eq!((stats.response_time, stats.error, stats.active), (ms(30), 1, 0));
+    assert_eq!((stats.response_time, stats.failed, stats.active), (ms(30), 1, 0));
     assert!(sentinel.named("stream").check().is_ok());
 }

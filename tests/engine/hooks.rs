@@ -76,7 +76,7 @@ fn a_slots_refusal_is_the_answer_and_counts_as_a_block() {
     assert_eq!((refusal.cause(), refusal.retry_after()), (Cause::Slot(2), Some(secs(3))));
     assert_eq!((refusal.kind(), refusal.rule()), (None, None));
     let stats = sentinel.stats("db").unwrap();
-    assert_eq!((stats.pass, stats.block, stats.active), (0, 3, 0));
+    assert_eq!((stats.passed, stats.refused, stats.active), (0, 3, 0));
 }
 
 /// Refuses what another instance refuses.
@@ -246,7 +246,7 @@ fn slots_and_observers_may_use_the_instance() {
     sentinel.serve(db, 0, Outcome::Failure);
     assert_eq!(cause(db), Cause::BreakerOpen);
     // Two slot checks, a pass, an end, a change and a refusal.
-    assert_eq!(sentinel.stats("log").unwrap().pass, 6);
+    assert_eq!(sentinel.stats("log").unwrap().passed, 6);
 }
 
 struct PanicsOnPass;

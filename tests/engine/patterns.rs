@@ -161,9 +161,9 @@ fn threads_that_make_names_during_loads_never_get_past_a_pattern() {
     // Two calls for each name with a node, and two for all the rest.
     assert_eq!(passed.iter().filter(|passed| **passed).count(), 82);
     let nodes: Vec<_> = sentinel.resources().map(|(_, node)| node.stats()).collect();
-    assert!(nodes.len() == 40 && nodes.iter().all(|stats| stats.pass == 2));
-    let blocked: u64 = nodes.iter().map(|stats| stats.block).sum();
-    assert_eq!(blocked + sentinel.overflow().stats().block, ALL_CALLS - 82);
+    assert!(nodes.len() == 40 && nodes.iter().all(|stats| stats.passed == 2));
+    let blocked: u64 = nodes.iter().map(|stats| stats.refused).sum();
+    assert_eq!(blocked + sentinel.overflow().stats().refused, ALL_CALLS - 82);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn the_window_is_the_current_half_second_and_the_one_before() {
     for (time, pass) in [(secs(1) - NANO, 11), (secs(1), 10), (ms(1500) - NANO, 10), (ms(1500), 0)]
     {
         sentinel.clock().set(time);
-        assert_eq!(db.stats().pass, pass, "at {time:?}");
+        assert_eq!(db.stats().passed, pass, "at {time:?}");
     }
 }
 
@@ -26,7 +26,7 @@ fn a_call_counts_its_weight_but_is_active_and_timed_once() {
     let db = sentinel.resource("db").unwrap();
     let [good, bad] = [5, 3].map(|weight| db.weight(weight).try_enter().unwrap());
     db.weight(2).check().unwrap_err();
-    assert_eq!(db.stats(), Stats { pass: 8, block: 2, active: 2, ..Stats::default() });
+    assert_eq!(db.stats(), Stats { passed: 8, refused: 2, active: 2, ..Stats::default() });
 
     sentinel.at(30);
     bad.end(Outcome::Failure);
@@ -35,7 +35,7 @@ fn a_call_counts_its_weight_but_is_active_and_timed_once() {
     let (response_time, fastest) = (ms(100), Some(ms(30)));
     assert_eq!(
         db.stats(),
-        Stats { pass: 8, block: 2, complete: 8, error: 3, response_time, fastest, active: 0 }
+        Stats { passed: 8, refused: 2, completed: 8, failed: 3, response_time, fastest, active: 0 }
     );
 }
 
@@ -44,7 +44,7 @@ fn an_end_counts_in_the_bucket_in_which_it_happens() {
     let sentinel = with_rules(&[]);
     sentinel.serve(sentinel.named("db"), 2200, Outcome::Success);
     let (response_time, fastest) = (ms(2200), Some(ms(2200)));
-    let ended = Stats { complete: 1, response_time, fastest, ..Stats::default() };
+    let ended = Stats { completed: 1, response_time, fastest, ..Stats::default() };
     assert_eq!(sentinel.stats("db"), Some(ended));
     sentinel.at(3000);
     assert_eq!(sentinel.stats("db"), Some(Stats::default()));
@@ -56,7 +56,7 @@ fn an_ignored_call_and_a_check_count_only_as_passes() {
     let db = sentinel.resource("db").unwrap();
     sentinel.serve(db.to_call(), 40, Outcome::Ignored);
     db.check().unwrap();
-    assert_eq!(db.stats(), Stats { pass: 2, ..Stats::default() });
+    assert_eq!(db.stats(), Stats { passed: 2, ..Stats::default() });
     assert_eq!(db.node().abandoned(), 0);
 }
 
@@ -67,7 +67,7 @@ fn a_dropped_guard_is_ignored_and_counted_as_abandoned() {
     let entry = db.weight(4).try_enter().unwrap();
     sentinel.at(40);
     drop(entry);
-    assert_eq!(db.stats(), Stats { pass: 4, ..Stats::default() });
+    assert_eq!(db.stats(), Stats { passed: 4, ..Stats::default() });
     assert_eq!(db.node().abandoned(), 1);
 }
 
@@ -83,16 +83,16 @@ fn the_minute_window_is_sixty_whole_seconds() {
     }
     let node = db.node();
     for ago in 0..60 {
-        assert_eq!(node.second(ago).unwrap().pass, u64::from(100 - ago));
+        assert_eq!(node.second(ago).unwrap().passed, u64::from(100 - ago));
     }
     assert_eq!(node.second(60), None);
-    assert_eq!(node.minute().unwrap().pass, (41..=100).sum::<u64>());
+    assert_eq!(node.minute().unwrap().passed, (41..=100).sum::<u64>());
 
     sentinel.at(158_999);
-    assert_eq!(node.minute().unwrap().pass, 100);
+    assert_eq!(node.minute().unwrap().passed, 100);
     sentinel.at(159_000);
     assert_eq!(node.minute(), Some(Counts::default()));
-    assert_eq!(node.totals().unwrap().pass, 5050);
+    assert_eq!(node.totals().unwrap().passed, 5050);
 }
 
 #[test]
@@ -106,10 +106,10 @@ fn the_minute_window_and_the_totals_keep_every_figure() {
         db.weight(4).check().unwrap_err();
     }
     let rounds = |n: u64| Counts {
-        pass: 5 * n,
-        block: 4 * n,
-        complete: 5 * n,
-        error: 3 * n,
+        passed: 5 * n,
+        refused: 4 * n,
+        completed: 5 * n,
+        failed: 3 * n,
         response_time: ms(30 * n),
     };
     for node in [sentinel.node("db").unwrap(), sentinel.inbound()] {
@@ -128,8 +128,8 @@ fn a_borrowed_pass_reaches_the_minute_window_even_if_nothing_follows_it() {
     assert_eq!(wait(db.prioritized()), ms(100));
 
     sentinel.at(10_000);
-    assert_eq!([10, 9].map(|ago| db.node().second(ago).unwrap().pass), [2, 1]);
-    assert_eq!(db.node().totals().unwrap().pass, 3);
+    assert_eq!([10, 9].map(|ago| db.node().second(ago).unwrap().passed), [2, 1]);
+    assert_eq!(db.node().totals().unwrap().passed, 3);
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn loading_rules_never_resets_statistics() {
     sentinel.load(&[]).unwrap();
 
     let node = sentinel.node("db").unwrap();
-    let expected = Some(Stats { pass: 4, block: 2, ..Stats::default() });
+    let expected = Some(Stats { passed: 4, refused: 2, ..Stats::default() });
     assert_eq!([Some(node.stats()), node.in_context("web"), node.for_origin("app")], [expected; 3]);
 }
 
@@ -154,11 +154,11 @@ fn counters_hold_far_more_than_32_bits() {
         sentinel.serve(db.weight(u32::MAX), 0, Outcome::Failure);
     }
     let total = 1000 * u64::from(u32::MAX);
-    assert_eq!((db.stats().pass, db.stats().error), (total, total));
+    assert_eq!((db.stats().passed, db.stats().failed), (total, total));
     sentinel.at(30_000);
     // The minute window rounds figures this large.
-    assert!(db.node().minute().unwrap().pass.abs_diff(total) < total / 10_000_000);
-    assert_eq!(db.node().totals().unwrap().complete, total);
+    assert!(db.node().minute().unwrap().passed.abs_diff(total) < total / 10_000_000);
+    assert_eq!(db.node().totals().unwrap().completed, total);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn a_clock_that_steps_back_stands_still() {
     assert_eq!(wait(radio), ms(100));
     entry.end(Outcome::Success);
     let stats = sentinel.stats("db").unwrap();
-    assert_eq!((stats.pass, stats.complete, stats.response_time), (2, 1, ms(0)));
+    assert_eq!((stats.passed, stats.completed, stats.response_time), (2, 1, ms(0)));
 
     sentinel.at(10_999);
     assert_eq!(passes(db, 3), 0);
@@ -242,6 +242,6 @@ fn nothing_wraps_however_long_a_node_was_idle() {
         }
         let node = sentinel.node("reject").unwrap();
         assert_eq!((node.stats(), node.minute()), (Stats::default(), Some(Counts::default())));
-        assert_eq!(node.totals(), Some(Counts { pass: 6, block: 4, ..Counts::default() }));
+        assert_eq!(node.totals(), Some(Counts { passed: 6, refused: 4, ..Counts::default() }));
     }
 }

@@ -13,7 +13,7 @@ fn room(sentinel: &Mocked) -> usize {
 
 fn overloaded() -> Mocked {
     let sentinel = with_rules(&rules![Rule::system().max_load(Decimal::whole(4))]);
-    sentinel.set_load(Some(Decimal::thousandths(4001)));
+    sentinel.set_load_average(Some(Decimal::thousandths(4001)));
     sentinel
 }
 
@@ -91,7 +91,7 @@ fn a_load_reading_holds_until_it_is_replaced_or_withdrawn() {
     sentinel.at(3_600_000);
     assert_eq!(room(&sentinel), 11);
     for reading in [Some(Decimal::whole(4)), None] {
-        sentinel.set_load(reading);
+        sentinel.set_load_average(reading);
         assert_eq!(room(&sentinel), 100);
     }
 }
@@ -99,8 +99,8 @@ fn a_load_reading_holds_until_it_is_replaced_or_withdrawn() {
 #[test]
 fn a_rule_with_nothing_set_changes_nothing() {
     let sentinel = with_rules(&rules![Rule::system()]);
-    sentinel.set_load(Some(Decimal::whole(1000)));
-    sentinel.set_cpu(Some(percent(100)));
+    sentinel.set_load_average(Some(Decimal::whole(1000)));
+    sentinel.set_cpu_use(Some(percent(100)));
     assert_eq!(room(&sentinel), 100);
 }
 
@@ -108,7 +108,7 @@ fn a_rule_with_nothing_set_changes_nothing() {
 fn nothing_is_shed_until_a_cpu_reading_has_gone_over() {
     let sentinel = with_rules(&rules![Rule::system().max_cpu(percent(60))]);
     for reading in [None, Some(0), Some(59), Some(60)] {
-        sentinel.set_cpu(reading.map(percent));
+        sentinel.set_cpu_use(reading.map(percent));
         assert_eq!(one_second_of_calls(&sentinel), 1000);
     }
 }
@@ -116,14 +116,14 @@ fn nothing_is_shed_until_a_cpu_reading_has_gone_over() {
 #[test]
 fn high_cpu_use_sheds_a_share_of_inbound_calls_until_it_is_withdrawn() {
     let sentinel = with_rules(&rules![Rule::system().max_cpu(percent(60))]);
-    sentinel.set_cpu(Some(percent(90)));
+    sentinel.set_cpu_use(Some(percent(90)));
     let [first, later] = [(); 2].map(|()| one_second_of_calls(&sentinel));
     assert!((100..950).contains(&first) && first.abs_diff(later) <= 5, "{first}, then {later}");
     let shed = (0..100).find_map(|_| sentinel.named("web").inbound().check().err()).unwrap();
     assert_eq!((shed.cause(), shed.retry_after()), (Cause::Cpu, None));
     assert_eq!(passes(sentinel.named("db"), 100), 100);
 
-    sentinel.set_cpu(None);
+    sentinel.set_cpu_use(None);
     assert_eq!(one_second_of_calls(&sentinel), 1000);
 }
 
@@ -135,7 +135,7 @@ fn cpu_use_settles_at_the_threshold_and_shedding_stops_when_it_can() {
         let second = |demand: u32| {
             let passed = one_second_of_calls(&sentinel);
             let usage = (background + demand * passed / 1000).min(1000);
-            sentinel.set_cpu(Some(sentinel_std::Ratio::from_billionths(usage * 1_000_000)));
+            sentinel.set_cpu_use(Some(sentinel_std::Ratio::from_billionths(usage * 1_000_000)));
             (passed, usage)
         };
         let usages: Vec<_> = (0..30).map(|_| second(demand).1).collect();
@@ -148,7 +148,7 @@ fn cpu_use_settles_at_the_threshold_and_shedding_stops_when_it_can() {
 #[test]
 fn removing_the_cpu_rule_stops_the_shedding() {
     let sentinel = with_rules(&rules![Rule::system().max_cpu(percent(10))]);
-    sentinel.set_cpu(Some(percent(100)));
+    sentinel.set_cpu_use(Some(percent(100)));
     assert!(one_second_of_calls(&sentinel) < 1000);
     sentinel.load(&[]).unwrap();
     assert_eq!(one_second_of_calls(&sentinel), 1000);

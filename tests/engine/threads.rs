@@ -40,7 +40,7 @@ fn exactly_a_rate_limit_passes() {
         let passed = race(reloading(&sentinel, rule), |n| db.key(n % 10).check().is_ok());
         assert_eq!(count(passed), 3000, "{rule}");
         let stats = sentinel.stats("db").unwrap();
-        assert_eq!((stats.pass, stats.block), (3000, ALL_CALLS - 3000), "{rule}");
+        assert_eq!((stats.passed, stats.refused), (3000, ALL_CALLS - 3000), "{rule}");
     }
 }
 
@@ -50,7 +50,7 @@ fn exactly_the_system_rate_passes_across_resources() {
     let sentinel = with_rules(&[rule]);
     let call = |n: usize| sentinel.named(["db", "a", "b", "c"][n % 4]).inbound().check().is_ok();
     assert_eq!(count(race(reloading(&sentinel, rule), call)), 3000);
-    assert_eq!(sentinel.inbound().stats().block, ALL_CALLS - 3000);
+    assert_eq!(sentinel.inbound().stats().refused, ALL_CALLS - 3000);
 }
 
 #[test]
@@ -116,12 +116,12 @@ fn exactly_one_call_is_the_probe() {
 fn no_window_holds_more_than_the_limit_while_buckets_turn() {
     let sentinel = with_rules(&rules![Rule::rate("db", 40)]);
     let db = sentinel.resource("db").unwrap();
-    let watch = |_| assert!(db.stats().pass <= 40);
+    let watch = |_| assert!(db.stats().passed <= 40);
     let passed = race(watch, |_| {
         sentinel.clock().advance(ms(5));
         db.check().is_ok()
     });
-    let by_second: Vec<_> = (0..60).map(|ago| db.node().second(ago).unwrap().pass).collect();
+    let by_second: Vec<_> = (0..60).map(|ago| db.node().second(ago).unwrap().passed).collect();
     assert!(by_second.iter().all(|pass| *pass <= 40), "{by_second:?}");
     assert_eq!(by_second.iter().sum::<u64>(), count(passed) as u64);
 }
@@ -137,7 +137,10 @@ fn no_count_is_lost_while_buckets_turn() {
     let [db, web] = ["db", "web"].map(|name| sentinel.node(name).unwrap());
     for (node, weight) in [(db, ALL_CALLS), (web, ALL_CALLS), (sentinel.inbound(), 2 * ALL_CALLS)] {
         for counts in [node.totals().unwrap(), node.minute().unwrap()] {
-            assert_eq!((counts.pass, counts.complete, counts.error), (weight, weight, weight / 2));
+            assert_eq!(
+                (counts.passed, counts.completed, counts.failed),
+                (weight, weight, weight / 2)
+            );
         }
         assert_eq!(node.stats().active, 0);
     }
@@ -189,7 +192,7 @@ fn names_that_race_for_few_places_leave_nothing_active_and_no_rule_lapses() {
         sentinel.named("db").origin("app").check().is_ok()
     });
     assert_eq!(count(passed), 1000);
-    assert_eq!(sentinel.inbound().totals().unwrap().complete, ALL_CALLS);
+    assert_eq!(sentinel.inbound().totals().unwrap().completed, ALL_CALLS);
     assert!(sentinel.overflow_counts().names_reclaimed > 0);
     assert!(sentinel.resources().all(|(_, node)| node.stats().active == 0));
     assert_eq!(sentinel.overflow().stats().active, 0);

@@ -39,7 +39,7 @@ fn a_reservation_is_active_while_it_waits_and_is_timed_from_its_turn() {
     let reservation = sentinel.named("radio").reserve().unwrap();
     assert_eq!((reservation.wait(), reservation.turn()), (ms(70), Some(100_000_000)));
     assert_eq!(sentinel.clock().elapsed(), ms(30));
-    assert_eq!(sentinel.stats("radio"), Some(Stats { pass: 2, active: 1, ..Stats::default() }));
+    assert_eq!(sentinel.stats("radio"), Some(Stats { passed: 2, active: 1, ..Stats::default() }));
 
     sentinel.at(125);
     reservation.start().end(Outcome::Success);
@@ -57,7 +57,7 @@ fn an_async_call_is_woken_at_its_turn() {
     sentinel.at(100);
     assert!(task.is_woken());
     task.poll().unwrap().unwrap().end(Outcome::Success);
-    assert_eq!(sentinel.stats("radio").unwrap().complete, 1);
+    assert_eq!(sentinel.stats("radio").unwrap().completed, 1);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_cancelled_wait_gives_back_its_key_place_but_not_its_tokens_or_turn() {
     assert_eq!(cause(radio), Cause::Concurrency);
 
     drop(task);
-    assert_eq!(sentinel.stats("radio"), Some(Stats { pass: 2, block: 1, ..Stats::default() }));
+    assert_eq!(sentinel.stats("radio"), Some(Stats { passed: 2, refused: 1, ..Stats::default() }));
     assert_eq!(sentinel.node("radio").unwrap().abandoned(), 1);
     assert_eq!(wait(radio), ms(200));
     assert_eq!(cause(radio), Cause::Rate);

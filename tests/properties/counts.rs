@@ -79,7 +79,7 @@ fn check_totals(case: &Case, resource: &str) {
     let Some(totals) = case.subject.node(resource).1 else { return };
     // A bucket saturates at the target's word.
     let word = usize::MAX as u64;
-    for (counted, made) in [(totals.pass, pass), (totals.block, block)] {
+    for (counted, made) in [(totals.passed, pass), (totals.refused, block)] {
         assert!((made.min(word)..=made).contains(&counted), "{resource}: {counted} of {made}");
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use sentinel_std::{
-    DEFAULT_CONTEXT, Key, OverflowCounts, Owner, Rule,
+    DEFAULT_CONTEXT, Key, Owner, Rule,
     rule::{Callers, FlowLimit, FlowRule, KeyLimit, KeyRoom, KeyRule, Scope},
+    view::OverflowCounts,
 };
 
 use crate::{

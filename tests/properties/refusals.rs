@@ -1,8 +1,9 @@
 //! A refusal costs nothing, and its retry time is true.
 
 use sentinel_std::{
-    LoadError, OverflowCounts, Refusal, Rule, RuleKind,
+    LoadError, Refusal, Rule, RuleKind,
     rule::{Callers, FlowLimit, FlowRule, KeyLimit, Scope, Table},
+    view::OverflowCounts,
 };
 
 use crate::{
@@ -34,7 +35,7 @@ fn holdings(case: &Case, request: &Request) -> (Option<[Option<u64>; 3]>, usize,
     let subject = &case.subject;
     let own = (!request.is_stranger()).then(|| {
         let (stats, _) = subject.node(request.resource);
-        [Some(stats.pass), Some(stats.active), subject.remaining(request)]
+        [Some(stats.passed), Some(stats.active), subject.remaining(request)]
     });
     let OverflowCounts { keys_replaced, keys_uncounted, .. } = subject.overflow_counts();
     (own, keys_replaced, keys_uncounted)

@@ -4,8 +4,8 @@ use std::{cell::Cell, rc::Rc};
 
 use sentinel_nostd::{Capacity, Features, Instance, Medium, Sentinel, Small, capacity};
 use sentinel_std::{
-    Clock, Counts, Decimal, LoadError, Outcome, OverflowCounts, Owner, Ratio, Refusal, Rule,
-    RuleSet, Sizes, Stats,
+    Clock, Counts, Decimal, LoadError, Outcome, Owner, Ratio, Refusal, Rule, RuleSet, Sizes, Stats,
+    view::OverflowCounts,
 };
 
 use crate::{
@@ -152,8 +152,8 @@ impl<P: Instance<Clock = Dial<HZ>> + Clone + 'static, const HZ: u32> Subject for
     }
 
     fn set_readings(&self, load: Option<Decimal>, cpu: Option<Ratio>) {
-        self.sentinel.set_load(load);
-        self.sentinel.set_cpu(cpu);
+        self.sentinel.set_load_average(load);
+        self.sentinel.set_cpu_use(cpu);
     }
 
     fn force(&self, resource: &str, forcing: Forcing) {

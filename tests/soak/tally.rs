@@ -5,16 +5,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sentinel_std::{NodeView, Outcome, Sentinel, ms};
+use sentinel_std::{Outcome, Sentinel, ms, view::NodeView};
 
 use crate::reloads::LASTING;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Totals {
-    pass: u64,
-    block: u64,
-    complete: u64,
-    error: u64,
+    passed: u64,
+    refused: u64,
+    completed: u64,
+    failed: u64,
 }
 
 impl Totals {
@@ -25,8 +25,9 @@ impl Totals {
         loop {
             let is_last = Instant::now() > deadline;
             let read = node.totals().unwrap();
-            let (pass, block, complete, error) = (read.pass, read.block, read.complete, read.error);
-            let read = Self { pass, block, complete, error };
+            let (passed, refused, completed, failed) =
+                (read.passed, read.refused, read.completed, read.failed);
+            let read = Self { passed, refused, completed, failed };
             if read == self || is_last {
                 return read;
             }
@@ -35,10 +36,10 @@ impl Totals {
     }
 
     fn add(&mut self, more: Self) {
-        self.pass += more.pass;
-        self.block += more.block;
-        self.complete += more.complete;
-        self.error += more.error;
+        self.passed += more.passed;
+        self.refused += more.refused;
+        self.completed += more.completed;
+        self.failed += more.failed;
     }
 }
 
@@ -92,15 +93,15 @@ impl Tally {
 
     pub fn arrived(&mut self, account: Account, is_admitted: bool) {
         let weight = account.weight.into();
-        let (pass, block) = if is_admitted { (weight, 0) } else { (0, weight) };
-        self.count(account, Totals { pass, block, ..Totals::default() });
+        let (passed, refused) = if is_admitted { (weight, 0) } else { (0, weight) };
+        self.count(account, Totals { passed, refused, ..Totals::default() });
         self.note(Event::Call);
     }
 
     pub fn ended(&mut self, account: Account, outcome: Outcome) {
-        let complete = if outcome == Outcome::Ignored { 0 } else { account.weight.into() };
-        let error = if outcome == Outcome::Failure { complete } else { 0 };
-        self.count(account, Totals { complete, error, ..Totals::default() });
+        let completed = if outcome == Outcome::Ignored { 0 } else { account.weight.into() };
+        let failed = if outcome == Outcome::Failure { completed } else { 0 };
+        self.count(account, Totals { completed, failed, ..Totals::default() });
     }
 
     pub fn abandoned(&mut self, account: Account) {
@@ -134,7 +135,7 @@ impl Tally {
 
     pub fn assert_met_everything(&self) {
         assert!(!self.events.contains(&0), "{self}");
-        assert!(self.inbound.block > 0 && self.inbound.complete > self.inbound.error, "{self}");
+        assert!(self.inbound.refused > 0 && self.inbound.completed > self.inbound.failed, "{self}");
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The name that observers are given for a call that ends in the overflow node.
-pub const OVERFLOW_NAME: &str = "sentinel_overflow";
+pub const OVERFLOW_RESOURCE: &str = "sentinel_overflow";
 
 impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
     /// Takes the ticket apart, so that it crosses into the one copy of this code in registers.
@@ -150,7 +150,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         }
         if !H::Observer::IS_EMPTY {
             let stored = self.names.in_slot(resource.slot());
-            let name = stored.as_ref().map_or(OVERFLOW_NAME, |(_, name)| name);
+            let name = stored.as_ref().map_or(OVERFLOW_RESOURCE, |(_, name)| name);
             let outcome = match ended.ending {
                 Ending::With(outcome) => Some(outcome),
                 Ending::Abandoned => None,

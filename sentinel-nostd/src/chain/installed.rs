@@ -112,6 +112,7 @@ impl Role {
 /// What a dry run would have done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct DryRunCounts {
     /// The calls that passed and that it would have refused.
     pub refused: u64,

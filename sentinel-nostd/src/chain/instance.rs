@@ -132,6 +132,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
     }
 
     /// An instance on an adapter's own [`Storage`].
+    #[doc(hidden)]
     pub fn on_storage(clock: C, hooks: H, storage: S, names: S::Names, hasher: S::Hasher) -> Self {
         let mut sentinel = Self::assemble(clock, hooks, storage, names, hasher);
         sentinel.blocks.prepare(sentinel.most_resources() as usize + 1);
@@ -160,24 +161,24 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
     }
 
     /// Hands system rules the machine's load average, or withdraws it. It holds until replaced.
-    pub fn set_load(&self, load: Option<Decimal>) {
-        self.set_load_until(load, u64::MAX);
+    pub fn set_load_average(&self, load: Option<Decimal>) {
+        self.set_load_average_until(load, u64::MAX);
     }
 
-    /// As [`set_load`](Self::set_load), but the reading is unknown once the clock reaches `tick`.
-    pub fn set_load_until(&self, load: Option<Decimal>, tick: u64) {
-        self.with_systems(|system, _| system.set_load(load, tick));
+    /// As [`set_load_average`](Self::set_load_average), but the reading is unknown once the clock reaches `tick`.
+    pub fn set_load_average_until(&self, load: Option<Decimal>, tick: u64) {
+        self.with_systems(|system, _| system.set_load_average(load, tick));
     }
 
     /// Hands system rules a new reading of CPU use, or withdraws it. Each reading adjusts the share shed.
-    pub fn set_cpu(&self, usage: Option<Ratio>) {
-        self.set_cpu_until(usage, u64::MAX);
+    pub fn set_cpu_use(&self, usage: Option<Ratio>) {
+        self.set_cpu_use_until(usage, u64::MAX);
     }
 
-    /// As [`set_cpu`](Self::set_cpu), but the reading is unknown once the clock reaches `tick`.
-    pub fn set_cpu_until(&self, usage: Option<Ratio>, tick: u64) {
+    /// As [`set_cpu_use`](Self::set_cpu_use), but the reading is unknown once the clock reaches `tick`.
+    pub fn set_cpu_use_until(&self, usage: Option<Ratio>, tick: u64) {
         let now = self.clock.now();
-        self.with_systems(|system, _| system.set_cpu(usage, tick, now, self.live_bank()));
+        self.with_systems(|system, _| system.set_cpu_use(usage, tick, now, self.live_bank()));
     }
 
     /// The load average that system rules go by, if it is known.

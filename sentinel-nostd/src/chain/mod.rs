@@ -9,7 +9,7 @@ mod judge;
 mod pools;
 mod shard;
 
-pub use finish::OVERFLOW_NAME;
+pub use finish::OVERFLOW_RESOURCE;
 pub(crate) use inherit::Kinship;
 pub use installed::DryRunCounts;
 pub(crate) use installed::{Installed, Role, Spec, Stored, walk};

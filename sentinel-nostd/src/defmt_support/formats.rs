@@ -4,13 +4,13 @@ use defmt::{Format, Formatter, write};
 
 use super::DefmtLog;
 use crate::{
-    AsyncClock, Call, Clock, Counter, CounterClock, Guard, Hooks, Instance, LoadedRule, Medium,
-    MockClock, MockSleep, NodeView, OriginNode, Reservation, Resource, Run, Sentinel, Small,
-    TreeNode,
+    AsyncClock, Call, Clock, Counter, CounterClock, Guard, Hooks, Instance, Medium, MockClock,
+    MockSleep, Reservation, Resource, Run, Sentinel, Small,
     storage::{
         CriticalSectionLock, Name, NoPatterns, PatternRule, Storage,
         fixed::{Absent, HashTable, NameTable, OneShard, Present, Seed, SeededHasher, When},
     },
+    view::{LoadedRule, NodeView, OriginNode, TreeNode},
     wire::{DecodedRule, StatsReport},
 };
 

@@ -85,6 +85,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
     }
 
     /// As [`load_as`](Self::load_as), for an adapter with [`Patterns`]: each rule comes with its position.
+    #[doc(hidden)]
     pub fn load_with_patterns<'a>(
         &self,
         owner: Owner,

@@ -14,6 +14,7 @@ use crate::{
 /// Why a name cannot have a handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum NameError {
     /// It is longer than [`Sizes::name_bytes`](crate::Sizes::name_bytes).
     TooLong,

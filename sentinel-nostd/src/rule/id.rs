@@ -5,6 +5,7 @@ use core::fmt;
 /// Whose rules a load replaces. Every owner's rules apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Owner {
     /// The program's own rules.
     Program,

@@ -155,11 +155,11 @@ impl System {
         self.cpu.filter(|_| now < self.cpu_expiry)
     }
 
-    pub fn set_load(&mut self, reading: Option<Decimal>, expiry: u64) {
+    pub fn set_load_average(&mut self, reading: Option<Decimal>, expiry: u64) {
         (self.load, self.load_expiry) = (reading, expiry);
     }
 
-    pub fn set_cpu(&mut self, reading: Option<Ratio>, expiry: u64, now: u64, bank: Bank) {
+    pub fn set_cpu_use(&mut self, reading: Option<Ratio>, expiry: u64, now: u64, bank: Bank) {
         // Nothing was shed since the last reading expired, so the new one is of all calls.
         if now >= self.cpu_expiry {
             self.shed = 0;

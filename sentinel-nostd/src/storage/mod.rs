@@ -1,9 +1,11 @@
 //! Where an instance keeps its tables, and how it locks them.
 //!
 //! Firmware picks a preset such as [`Small`], or sizes its own with [`capacity!`](crate::capacity).
-//! The traits here are for adapters such as `sentinel-std`, which run the same engine on other tables.
+//! `sentinel-std` runs the same engine on tables that grow. The traits for that are hidden: they are no part
+//! of the API, and can change in any release.
 
 mod ambient;
+#[doc(hidden)]
 pub mod fixed;
 mod lock;
 mod patterns;
@@ -13,15 +15,21 @@ mod sizes;
 mod tables;
 
 use crate::tokens::TokenSource;
-pub use ambient::{Ambient, Context, DEFAULT_CONTEXT, NoAmbient, Parent};
+pub use ambient::{Context, DEFAULT_CONTEXT, Parent};
+#[doc(inline)]
 pub use fixed::Capacity;
 pub use lock::{CriticalSectionLock, DefaultLock, Lock};
-pub use patterns::{NoPatterns, PatternRule, Patterns};
 pub use presets::{Medium, Small};
 pub use sizes::{Features, Sizes};
-pub use tables::{Empty, KeyHasher, List, Map, Maybe, Name, Names, ResourceKey, Row, Shards};
+pub use tables::Empty;
+#[doc(hidden)]
+pub use {
+    ambient::{Ambient, NoAmbient},
+    patterns::{NoPatterns, PatternRule, Patterns},
+    tables::{KeyHasher, List, Map, Maybe, Name, Names, ResourceKey, Row, Shards},
+};
 
-/// The tables and the lock of an instance.
+/// The tables and the lock of an instance. Name it as a bound; [`capacity!`](crate::capacity) implements it.
 ///
 /// Resources live in shards. Each shard has one lock, and the rules, nodes and keys of its resources.
 /// Firmware has one shard with every resource; a server has a shard for each.

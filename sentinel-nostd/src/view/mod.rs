@@ -4,6 +4,10 @@ mod nodes;
 mod rules;
 mod tree;
 
+pub use crate::{
+    chain::{DryRunCounts, OVERFLOW_RESOURCE},
+    node::OverflowCounts,
+};
 pub use nodes::NodeView;
 pub use rules::LoadedRule;
 pub use tree::{OriginNode, TreeNode};

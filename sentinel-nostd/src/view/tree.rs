@@ -32,6 +32,7 @@ impl<Name: crate::storage::Name> TreeNode<Name> {
 
 /// A resource's calls from one origin.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OriginNode<Name> {
     /// The origin.
     pub origin: Name,

@@ -37,7 +37,7 @@ impl<S: Storage> Meter<S> {
         minute.add(hz.whole_seconds(usage.start(hz)), self.node.current_counts(hz));
         // A bucket that was borrowed from can be over without ever having been the current one.
         if usage.borrowed > 0 && now >= usage.next_end(hz) {
-            let borrowed = Counts { pass: usage.borrowed as u64, ..Counts::default() };
+            let borrowed = Counts { passed: usage.borrowed as u64, ..Counts::default() };
             minute.add(hz.whole_seconds(usage.end), borrowed);
         }
     }

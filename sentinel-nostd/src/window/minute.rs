@@ -36,11 +36,11 @@ type Fields = [u64; 5];
 fn fields(counts: Counts) -> Fields {
     let micros = (counts.response_time.as_nanos() + 500) / 1000;
     let micros = u64::try_from(micros).unwrap_or(u64::MAX);
-    [counts.pass, counts.block, counts.complete, counts.error, micros]
+    [counts.passed, counts.refused, counts.completed, counts.failed, micros]
 }
 
-fn counts([pass, block, complete, error, micros]: Fields) -> Counts {
-    Counts { pass, block, complete, error, response_time: Duration::from_micros(micros) }
+fn counts([passed, refused, completed, failed, micros]: Fields) -> Counts {
+    Counts { passed, refused, completed, failed, response_time: Duration::from_micros(micros) }
 }
 
 pub(crate) struct Minute {

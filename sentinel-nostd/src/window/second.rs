@@ -33,10 +33,10 @@ pub(crate) struct Departure {
 }
 
 struct Bucket {
-    pass: Counter,
-    block: Counter,
-    complete: Counter,
-    error: Counter,
+    passed: Counter,
+    refused: Counter,
+    completed: Counter,
+    failed: Counter,
     response_ticks: Wide,
     /// The least response time, inverted so that zero means none.
     fastest: Counter,
@@ -44,10 +44,10 @@ struct Bucket {
 
 impl Empty for Bucket {
     const EMPTY: Self = Self {
-        pass: Counter::EMPTY,
-        block: Counter::EMPTY,
-        complete: Counter::EMPTY,
-        error: Counter::EMPTY,
+        passed: Counter::EMPTY,
+        refused: Counter::EMPTY,
+        completed: Counter::EMPTY,
+        failed: Counter::EMPTY,
         response_ticks: Wide::EMPTY,
         fastest: Counter::EMPTY,
     };
@@ -55,29 +55,29 @@ impl Empty for Bucket {
 
 impl Bucket {
     fn copy(&self, from: &Self) {
-        self.pass.set(from.pass.get());
-        self.block.set(from.block.get());
-        self.complete.set(from.complete.get());
-        self.error.set(from.error.get());
+        self.passed.set(from.passed.get());
+        self.refused.set(from.refused.get());
+        self.completed.set(from.completed.get());
+        self.failed.set(from.failed.get());
         self.response_ticks.set(from.response_ticks.get());
         self.fastest.set(from.fastest.get());
     }
 
-    fn restart(&self, pass: Count) {
-        self.pass.set(pass);
-        self.block.set(0);
-        self.complete.set(0);
-        self.error.set(0);
+    fn restart(&self, passed: Count) {
+        self.passed.set(passed);
+        self.refused.set(0);
+        self.completed.set(0);
+        self.failed.set(0);
         self.response_ticks.set(0);
         self.fastest.set(0);
     }
 
     fn counts(&self, hz: Hz) -> Counts {
         Counts {
-            pass: self.pass.get() as u64,
-            block: self.block.get() as u64,
-            complete: self.complete.get() as u64,
-            error: self.error.get() as u64,
+            passed: self.passed.get() as u64,
+            refused: self.refused.get() as u64,
+            completed: self.completed.get() as u64,
+            failed: self.failed.get() as u64,
             response_time: hz.duration(self.response_ticks.get()),
         }
     }
@@ -162,8 +162,8 @@ impl Node {
         Usage {
             end: self.end.get(),
             is_early: self.is_early.load(Relaxed),
-            previous: self.previous.pass.get(),
-            current: self.current.pass.get(),
+            previous: self.previous.passed.get(),
+            current: self.current.passed.get(),
             borrowed: self.borrowed.get(),
             last_second: self.last_second.get(),
             active: self.active.get(),
@@ -186,22 +186,22 @@ impl Node {
     /// The current bucket's passes with `weight` more, if the window then stays below `ceiling`.
     #[inline(always)]
     pub fn passes_below(&self, weight: Count, ceiling: Count) -> Option<Count> {
-        let current = sum(self.current.pass.get(), weight);
-        (sum(current, self.previous.pass.get().max(self.borrowed.get())) < ceiling)
+        let current = sum(self.current.passed.get(), weight);
+        (sum(current, self.previous.passed.get().max(self.borrowed.get())) < ceiling)
             .then_some(current)
     }
 
     #[inline(always)]
     pub fn set_passes(&self, passes: Count) {
-        self.current.pass.set(passes);
+        self.current.passed.set(passes);
     }
 
     #[inline(always)]
     pub fn arrive(&self, arrival: Arrival) {
         let counter = match arrival {
-            Arrival { is_admitted: false, .. } => return self.current.block.add(arrival.weight),
+            Arrival { is_admitted: false, .. } => return self.current.refused.add(arrival.weight),
             Arrival { borrows: true, .. } => &self.borrowed,
-            _ => &self.current.pass,
+            _ => &self.current.passed,
         };
         counter.add(arrival.weight);
         if arrival.stays {
@@ -224,9 +224,9 @@ impl Node {
         self.leave();
         let Some(Departure { weight, failed, response_ticks }) = departure else { return };
         let bucket = &self.current;
-        bucket.complete.add(weight);
+        bucket.completed.add(weight);
         if failed {
-            bucket.error.add(weight);
+            bucket.failed.add(weight);
         }
         bucket.response_ticks.add(response_ticks);
         let inverted = !clamp_count(response_ticks);
@@ -243,8 +243,9 @@ impl Node {
     /// Whether nothing runs, and nothing has been counted in the window at `now`.
     pub fn is_idle(&self, now: u64, hz: Hz) -> bool {
         let usage = self.usage();
-        let is_blank =
-            |bucket: &Bucket| bucket.pass.get() | bucket.block.get() | bucket.complete.get() == 0;
+        let is_blank = |bucket: &Bucket| {
+            bucket.passed.get() | bucket.refused.get() | bucket.completed.get() == 0
+        };
         let blank_from = if usage.borrowed > 0 {
             usage.end.saturating_add(hz.second())
         } else if !is_blank(&self.current) {
@@ -262,12 +263,12 @@ impl Node {
     pub fn responses(&self) -> (Count, u64) {
         let (previous, current) = (&self.previous, &self.current);
         let ticks = previous.response_ticks.get().saturating_add(current.response_ticks.get());
-        (sum(previous.complete.get(), current.complete.get()), ticks)
+        (sum(previous.completed.get(), current.completed.get()), ticks)
     }
 
     /// The larger completed weight of the two buckets.
     pub fn best_bucket(&self) -> Count {
-        self.previous.complete.get().max(self.current.complete.get())
+        self.previous.completed.get().max(self.current.completed.get())
     }
 
     /// The least response time in the window, in ticks.
@@ -281,10 +282,10 @@ impl Node {
     }
 
     pub fn stats(&self, hz: Hz) -> Stats {
-        let Counts { pass, block, complete, error, response_time } =
+        let Counts { passed, refused, completed, failed, response_time } =
             self.previous.counts(hz) + self.current.counts(hz);
         let fastest = self.fastest().map(|ticks| hz.duration(ticks));
         let active = self.active.get() as u64;
-        Stats { pass, block, complete, error, response_time, fastest, active }
+        Stats { passed, refused, completed, failed, response_time, fastest, active }
     }
 }

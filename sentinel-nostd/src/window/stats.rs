@@ -7,13 +7,13 @@ use core::{iter::Sum, ops::Add, time::Duration};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Stats {
     /// The weight admitted.
-    pub pass: u64,
+    pub passed: u64,
     /// The weight refused.
-    pub block: u64,
+    pub refused: u64,
     /// The weight that ended as a success or a failure.
-    pub complete: u64,
+    pub completed: u64,
     /// The weight that ended as a failure.
-    pub error: u64,
+    pub failed: u64,
     /// The sum of response times, each call counted once.
     pub response_time: Duration,
     /// The least response time.
@@ -27,13 +27,13 @@ pub struct Stats {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Counts {
     /// The weight admitted.
-    pub pass: u64,
+    pub passed: u64,
     /// The weight refused.
-    pub block: u64,
+    pub refused: u64,
     /// The weight that ended as a success or a failure.
-    pub complete: u64,
+    pub completed: u64,
     /// The weight that ended as a failure.
-    pub error: u64,
+    pub failed: u64,
     /// The sum of response times, each call counted once.
     pub response_time: Duration,
 }
@@ -43,10 +43,10 @@ impl Add for Counts {
 
     fn add(self, other: Self) -> Self {
         Self {
-            pass: self.pass.saturating_add(other.pass),
-            block: self.block.saturating_add(other.block),
-            complete: self.complete.saturating_add(other.complete),
-            error: self.error.saturating_add(other.error),
+            passed: self.passed.saturating_add(other.passed),
+            refused: self.refused.saturating_add(other.refused),
+            completed: self.completed.saturating_add(other.completed),
+            failed: self.failed.saturating_add(other.failed),
             response_time: self.response_time.saturating_add(other.response_time),
         }
     }
@@ -55,10 +55,10 @@ impl Add for Counts {
 impl Sum for Stats {
     fn sum<I: Iterator<Item = Self>>(nodes: I) -> Self {
         nodes.fold(Self::default(), |total, node| Self {
-            pass: total.pass.saturating_add(node.pass),
-            block: total.block.saturating_add(node.block),
-            complete: total.complete.saturating_add(node.complete),
-            error: total.error.saturating_add(node.error),
+            passed: total.passed.saturating_add(node.passed),
+            refused: total.refused.saturating_add(node.refused),
+            completed: total.completed.saturating_add(node.completed),
+            failed: total.failed.saturating_add(node.failed),
             response_time: total.response_time.saturating_add(node.response_time),
             fastest: total.fastest.into_iter().chain(node.fastest).min(),
             active: total.active.saturating_add(node.active),

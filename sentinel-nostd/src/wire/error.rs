@@ -71,6 +71,7 @@ impl core::error::Error for EncodeError {}
 /// Why compiled rules were refused. The rules in force stay as they were.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum UpdateError {
     /// The bytes could not be read.
     Decode(DecodeError),

@@ -10,8 +10,9 @@ use super::{
     writer::Writer,
 };
 use crate::{
-    BreakerState, Clock, Hooks, OVERFLOW_NAME, OverflowCounts, Sentinel, Stats,
+    BreakerState, Clock, Hooks, Sentinel, Stats,
     storage::{Names, Storage},
+    view::{OVERFLOW_RESOURCE, OverflowCounts},
 };
 
 /// One resource in a [`StatsReport`].
@@ -38,7 +39,7 @@ pub struct StatsReport<'a> {
 }
 
 impl<'a> StatsReport<'a> {
-    /// Each resource, and then [`OVERFLOW_NAME`] if names that found no room have anything counted.
+    /// Each resource, and then [`OVERFLOW_RESOURCE`] if names that found no room have anything counted.
     pub fn resources(&self) -> impl Iterator<Item = ResourceStats<'a>> + Clone + use<'a> {
         self.resources.clone().records(Reader::resource_stats)
     }
@@ -72,8 +73,8 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
                 out.resource_stats(&name, &node.stats(), node.abandoned(), breaker);
             }
             let (stats, abandoned) = (self.overflow().stats(), self.overflow().abandoned());
-            if stats.pass | stats.block | stats.complete | stats.active | abandoned != 0 {
-                out.resource_stats(OVERFLOW_NAME, &stats, abandoned, None);
+            if stats.passed | stats.refused | stats.completed | stats.active | abandoned != 0 {
+                out.resource_stats(OVERFLOW_RESOURCE, &stats, abandoned, None);
             }
         })
     }
@@ -99,10 +100,10 @@ impl Writer<'_> {
         breaker: Option<BreakerState>,
     ) {
         self.text(name);
-        self.u64(stats.pass);
-        self.u64(stats.block);
-        self.u64(stats.complete);
-        self.u64(stats.error);
+        self.u64(stats.passed);
+        self.u64(stats.refused);
+        self.u64(stats.completed);
+        self.u64(stats.failed);
         self.duration(stats.response_time);
         self.optional(stats.fastest, Self::duration);
         self.u64(stats.active);
@@ -126,10 +127,10 @@ impl<'a> Reader<'a> {
         ResourceStats {
             name: self.text(),
             stats: Stats {
-                pass: self.u64(),
-                block: self.u64(),
-                complete: self.u64(),
-                error: self.u64(),
+                passed: self.u64(),
+                refused: self.u64(),
+                completed: self.u64(),
+                failed: self.u64(),
                 response_time: self.duration(),
                 fastest: self.flag().then(|| self.duration()),
                 active: self.u64(),

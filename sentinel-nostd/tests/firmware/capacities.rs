@@ -88,7 +88,7 @@ fn the_minute_window_is_there_only_if_asked_for() {
     with.named("a").check().unwrap();
     with.clock().advance(secs(59));
     assert_eq!(without.node("a").unwrap().minute(), None);
-    assert_eq!(with.node("a").unwrap().minute().unwrap().pass, 1);
+    assert_eq!(with.node("a").unwrap().minute().unwrap().passed, 1);
 }
 
 #[test]
@@ -109,5 +109,5 @@ fn a_name_may_be_as_long_as_the_limit_in_bytes() {
         assert_eq!(sentinel.resource(name).unwrap_err(), NameError::TooLong);
         assert_eq!(passes(sentinel.named(name), 1), 1);
     }
-    assert_eq!(sentinel.overflow().stats().pass, 2);
+    assert_eq!(sentinel.overflow().stats().passed, 2);
 }

@@ -130,7 +130,7 @@ fn a_borrowing_call_waits_for_the_tick_that_starts_the_next_bucket() {
         tx.check().unwrap();
         sentinel.clock().set(ms(700));
         tx.prioritized().enter().unwrap().end(Outcome::Success);
-        assert_eq!((sentinel.clock().now(), tx.stats().pass), (HZ.into(), 1));
+        assert_eq!((sentinel.clock().now(), tx.stats().passed), (HZ.into(), 1));
     }
     at_each_tick_rate!(check);
 }

@@ -48,7 +48,7 @@ fn idle_names_make_way_for_ever() {
         let name = round.to_string();
         sentinel.named(&name).origin(&name).try_enter().unwrap().end(Outcome::Success);
         let node = sentinel.node(&name).unwrap();
-        assert_eq!((node.stats().complete, node.for_origin(&name)), (1, Some(node.stats())));
+        assert_eq!((node.stats().completed, node.for_origin(&name)), (1, Some(node.stats())));
         sentinel.clock().advance(secs(120));
     }
     assert_eq!(sentinel.overflow_counts().names_reclaimed, 2 * 2998);

@@ -22,7 +22,7 @@ fn a_static_instance_with_const_rules_is_exact_across_threads() {
     let senders = [(); 4].map(|()| thread::spawn(move || passes(uplink.to_call(), 400)));
     (0..50).for_each(|_| SENTINEL.load(RULES).unwrap());
     assert_eq!(senders.map(|sender| sender.join().unwrap()).iter().sum::<usize>(), 500);
-    assert_eq!((uplink.stats().block, uplink.remaining()), (1100, Some(0)));
+    assert_eq!((uplink.stats().refused, uplink.remaining()), (1100, Some(0)));
 }
 
 #[test]
@@ -59,11 +59,11 @@ fn a_nested_refusal_is_no_failure_but_an_error_after_a_handled_one_is() {
     let report = sentinel.resource("report").unwrap();
     let send = || sentinel.named("radio").try_call(|| Ok::<(), u8>(()));
     assert!(matches!(report.try_call(send), Err(CallError::Failed(CallError::Refused(_)))));
-    assert_eq!(report.stats().complete, 0);
+    assert_eq!(report.stats().completed, 0);
 
     report.try_call(|| send().or(Err(CallError::Failed(5)))).unwrap_err();
     report.try_call(|| send().or(Err(5))).unwrap_err();
-    assert_eq!((report.stats().error, report.stats().active), (2, 0));
+    assert_eq!((report.stats().failed, report.stats().active), (2, 0));
 }
 
 struct LowBattery;
@@ -90,7 +90,7 @@ impl Observer for Tally {
     }
 
     fn breaker_changed(&self, resource: &str, _: &BreakerChange) {
-        assert_eq!(HOOKED.stats(resource).unwrap().error, 1);
+        assert_eq!(HOOKED.stats(resource).unwrap().failed, 1);
         self.changes.fetch_add(1, Relaxed);
     }
 }

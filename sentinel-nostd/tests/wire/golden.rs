@@ -82,7 +82,7 @@ fn version_1_statistics_are_read() {
     let (response_time, fastest) = (ms(4), Some(ms(1)));
     assert_eq!(
         modem.stats,
-        Stats { pass: 7, block: 1, complete: 2, error: 1, response_time, fastest, active: 1 }
+        Stats { passed: 7, refused: 1, completed: 2, failed: 1, response_time, fastest, active: 1 }
     );
 }
 

@@ -1,7 +1,8 @@
 //! Statistics, from an instance to bytes and back.
 
 use sentinel_nostd::{
-    BreakerState, MockClock, OVERFLOW_NAME, Outcome, Rule, Sentinel, Small, ms, rules,
+    BreakerState, MockClock, Outcome, Rule, Sentinel, Small, ms, rules,
+    view::OVERFLOW_RESOURCE,
     wire::{DecodeError, EncodeError, decode_stats},
 };
 
@@ -29,7 +30,7 @@ fn a_report_says_what_the_instance_does() {
         [
             ("radio", sentinel.stats("radio").unwrap(), 1, None),
             ("modem", sentinel.stats("modem").unwrap(), 0, Some(BreakerState::Open)),
-            (OVERFLOW_NAME, sentinel.overflow().stats(), 0, None),
+            (OVERFLOW_RESOURCE, sentinel.overflow().stats(), 0, None),
         ]
     );
 }

@@ -1,6 +1,6 @@
 //! One limit for many processes: where [shared](crate::Cluster) rules get their tokens.
 //!
-//! Give [`Builder::tokens`](crate::Builder::tokens) a `TokenClient` (features `redis` and `token-server`),
+//! Give [`Builder::token_source`](crate::Builder::token_source) a `TokenClient` (features `redis` and `token-server`),
 //! or a [`TokenSource`] of your own.
 
 mod any_source;
@@ -31,7 +31,7 @@ pub(crate) fn warn_of_local_runs<'a, C: Clock, H>(
     if let Some(first) = shared.next().filter(|_| engine.storage().token_source().is_none()) {
         log::warn!(
             "no token source is set up, so the cluster rules of {owner} ({} in all, the first on {:?}) \
-             run locally, each with its whole count; see `Builder::tokens`",
+             run locally, each with its whole count; see `Builder::token_source`",
             shared.count() + 1,
             first.resource().unwrap_or_default(),
         );

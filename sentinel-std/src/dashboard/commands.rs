@@ -11,7 +11,7 @@ use super::{
     nodes::{self, Rates},
     rules::{Book, Sender},
 };
-use crate::{FileKind, Sentinel, source::Escaped};
+use crate::{Sentinel, rule_set::FileKind, source::Escaped};
 
 /// A request that has been read whole.
 pub(super) struct Command {

@@ -5,7 +5,7 @@ use std::{fmt::Write, sync::Mutex, time::SystemTime};
 use sentinel_nostd::{Clock, Counts};
 
 use super::{lock, nodes};
-use crate::{Engine, NodeView};
+use crate::{Engine, view::NodeView};
 
 const SECONDS_KEPT: u64 = 60;
 /// Java's limits on a reply, with an end and without. The second that reaches one is finished.
@@ -89,9 +89,12 @@ pub(super) fn lines<C: Clock, H>(
         }
         for (name, node) in &nodes {
             let Some(counts) = counts_in(engine, *node, second) else { continue };
-            let (Counts { pass, block, complete, error, .. }, time) = (counts, label * 1000);
+            let (Counts { passed, refused, completed, failed, .. }, time) = (counts, label * 1000);
             let mean = nodes::mean_millis(counts);
-            let _ = writeln!(text, "{time}|{name}|{pass}|{block}|{complete}|{error}|{mean}|0|0|0");
+            let _ = writeln!(
+                text,
+                "{time}|{name}|{passed}|{refused}|{completed}|{failed}|{mean}|0|0|0"
+            );
             written += 1;
         }
     }

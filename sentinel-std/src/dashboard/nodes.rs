@@ -5,10 +5,14 @@ use std::{
     iter,
 };
 
-use sentinel_nostd::{BreakerState, Clock, Counts, OVERFLOW_NAME, Stats};
+use sentinel_nostd::{BreakerState, Clock, Counts, Stats, view::OVERFLOW_RESOURCE};
 use serde::Serialize;
 
-use crate::{Engine, Name, NodeView, TreeNode};
+use crate::{
+    Engine,
+    heap::Name,
+    view::{NodeView, TreeNode},
+};
 
 const ROOT_NAME: &str = "machine-root";
 
@@ -29,8 +33,12 @@ struct Figures {
 
 impl Figures {
     fn new(window: Stats, minute: Counts) -> Self {
-        let Stats { pass, block, complete, error, response_time, active, .. } = window;
-        Self { active, second: Counts { pass, block, complete, error, response_time }, minute }
+        let Stats { passed, refused, completed, failed, response_time, active, .. } = window;
+        Self {
+            active,
+            second: Counts { passed, refused, completed, failed, response_time },
+            minute,
+        }
     }
 
     fn include(&mut self, child: Self) {
@@ -72,16 +80,16 @@ impl<'a> Node<'a> {
             parent_id: None,
             resource,
             thread_num: active,
-            pass_qps: second.pass,
-            block_qps: second.block,
-            total_qps: second.pass.saturating_add(second.block),
-            success_qps: second.complete,
-            exception_qps: second.error,
+            pass_qps: second.passed,
+            block_qps: second.refused,
+            total_qps: second.passed.saturating_add(second.refused),
+            success_qps: second.completed,
+            exception_qps: second.failed,
             average_rt: mean_millis(second),
-            one_minute_pass: minute.pass,
-            one_minute_block: minute.block,
-            one_minute_exception: minute.error,
-            one_minute_total: minute.pass.saturating_add(minute.block),
+            one_minute_pass: minute.passed,
+            one_minute_block: minute.refused,
+            one_minute_exception: minute.failed,
+            one_minute_total: minute.passed.saturating_add(minute.refused),
             timestamp,
             breaker: None,
         }
@@ -93,7 +101,7 @@ impl<'a> Node<'a> {
 }
 
 pub(super) fn mean_millis(counts: Counts) -> u64 {
-    counts.response_time.as_millis().checked_div(counts.complete.into()).unwrap_or(0) as u64
+    counts.response_time.as_millis().checked_div(counts.completed.into()).unwrap_or(0) as u64
 }
 
 /// Every resource, and the overflow node once it has been used.
@@ -101,7 +109,7 @@ pub(super) fn all<C: Clock, H>(
     engine: &Engine<C, H>,
 ) -> impl Iterator<Item = (String, NodeView<'_, C, H>)> {
     let is_used = engine.overflow().totals().is_some_and(|totals| totals != Counts::default());
-    let overflow = is_used.then(|| (OVERFLOW_NAME.into(), engine.overflow()));
+    let overflow = is_used.then(|| (OVERFLOW_RESOURCE.into(), engine.overflow()));
     engine.resources().map(|(name, node)| (String::from(&*name), node)).chain(overflow)
 }
 

@@ -1,6 +1,9 @@
 //! Gateway rules: limits on HTTP requests by client address, host, header, query parameter or cookie.
 //!
-//! They are hot-parameter rules. Each [`Selector`] has a resource of its own, and a request makes a call to
+//! The HTTP layer applies them. Another server implements [`GatewayRequest`] and calls
+//! [`Sentinel::reserve_gateway`](crate::Sentinel::reserve_gateway).
+//!
+//! They are hot-parameter rules. Those with one target and key share a resource, and a request makes a call to
 //! each that it meets. If a later one refuses it, or its route does, the earlier ones get their tokens back.
 
 mod loading;

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use sentinel_nostd::{AsyncClock, Clock, Hooks, Outcome, Receipt, Refusal};
+use sentinel_nostd::{AsyncClock, Clock, Hooks, Outcome, Refusal, adapter::Receipt};
 use smallvec::SmallVec;
 
 use super::{GatewayRequest, table::Table};
@@ -11,7 +11,7 @@ use crate::{OwnedEntry, Sentinel, SystemClock};
 /// How often a request is judged while loads keep overtaking it. An observer may load on every call.
 const MOST_TRIES: u8 = 8;
 
-/// A request that the gateway rules admit. Wait for its [`turn`](Self::turn), and drop it when the
+/// A request that the gateway rules admit. Call [`wait_for_turn`](Self::wait_for_turn), and drop it when the
 /// request is over: until then it holds its places under concurrency rules.
 #[must_use = "a paced request has to wait, and dropping the pass frees its places"]
 pub struct GatewayPass<C: Clock = SystemClock, H: Hooks = ()> {
@@ -90,7 +90,7 @@ impl<C: Clock, H: Hooks> GatewayPass<C, H> {
     }
 
     /// Waits until the request may go on.
-    pub async fn turn(&self)
+    pub async fn wait_for_turn(&self)
     where
         C: AsyncClock,
     {
@@ -109,7 +109,7 @@ impl<C: Clock, H: Hooks> GatewayPass<C, H> {
 
     /// The clock's tick at which the wait is over, if there is a wait.
     #[cfg(feature = "http")]
-    pub(crate) fn turn_tick(&self) -> Option<u64> {
+    pub(crate) fn turn(&self) -> Option<u64> {
         self.turn
     }
 }

@@ -2,7 +2,10 @@
 
 use bytes::Bytes;
 use http::{Request, Response};
-use sentinel_nostd::{Answered, Clock, Hooks, TokenWait, Unreserved};
+use sentinel_nostd::{
+    Clock, Hooks,
+    adapter::{Answered, TokenWait, Unreserved},
+};
 
 use super::{
     Refused, RequestHead,
@@ -18,7 +21,7 @@ use crate::{
 
 /// What a request holds from before its route is asked.
 #[cfg(feature = "gateway")]
-pub(super) type Held<C, H> = crate::GatewayPass<C, H>;
+pub(super) type Held<C, H> = crate::gateway::GatewayPass<C, H>;
 #[cfg(not(feature = "gateway"))]
 pub(super) type Held<C, H> = std::marker::PhantomData<fn(C, H)>;
 

@@ -35,7 +35,7 @@ impl<'r> RequestHead<'r> {
 }
 
 #[cfg(feature = "gateway")]
-impl crate::GatewayRequest for RequestHead<'_> {
+impl crate::gateway::GatewayRequest for RequestHead<'_> {
     fn path(&self) -> &str {
         // A nested router sees the path without its prefix.
         #[cfg(feature = "axum")]

@@ -9,7 +9,7 @@ use super::{
     grpc::{self, ServedMethods, UnprovenMethod},
     matched::Matched,
 };
-use crate::{Name, layer::CallDetails};
+use crate::{heap::Name, layer::CallDetails};
 
 /// The resource of every request that matches no route.
 pub const UNMATCHED_ROUTE: &str = "sentinel_unmatched_route";

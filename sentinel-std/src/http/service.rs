@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use http::{Method, Request, Response};
 use http_body::Body;
-use sentinel_nostd::{Answered, Clock, Hooks};
+use sentinel_nostd::{Clock, Hooks, adapter::Answered};
 use tower_service::Service;
 
 use super::{

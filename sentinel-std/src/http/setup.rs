@@ -12,7 +12,7 @@ use super::{
     client::{Clients, Proxies},
     route::Routes,
 };
-use crate::{Name, Outcome, Refusal, Sentinel, SystemClock, layer::CallDetails};
+use crate::{Outcome, Refusal, Sentinel, SystemClock, heap::Name, layer::CallDetails};
 
 type Describe = dyn for<'r> Fn(&RequestHead<'r>, &mut CallDetails<'r>) + Send + Sync;
 pub(super) type Judge = dyn Fn(StatusCode, &HeaderMap) -> Outcome + Send + Sync;

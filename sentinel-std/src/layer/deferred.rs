@@ -6,7 +6,7 @@ use std::{
     task::{self, Poll, ready},
 };
 
-use sentinel_nostd::{Answered, TokenWait};
+use sentinel_nostd::adapter::{Answered, TokenWait};
 
 use crate::{
     Context,

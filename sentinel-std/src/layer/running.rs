@@ -2,7 +2,10 @@
 
 use std::mem;
 
-use sentinel_nostd::{Answered, Clock, Hooks, Unreserved};
+use sentinel_nostd::{
+    Clock, Hooks,
+    adapter::{Answered, Unreserved},
+};
 
 use super::{CallDetails, deferred::Asking};
 use crate::{Context, Outcome, OwnedEntry, Sentinel};
@@ -40,7 +43,7 @@ impl<C: Clock, H: Hooks> Admission<C, H> {
             entry,
             context,
             #[cfg(all(feature = "http", feature = "gateway"))]
-            pass: crate::GatewayPass::default(),
+            pass: crate::gateway::GatewayPass::default(),
         };
         Ok(Self { running: Running(Some(Box::new(active))), turn })
     }
@@ -48,8 +51,8 @@ impl<C: Clock, H: Hooks> Admission<C, H> {
     /// Holds `pass` for as long as the call, which then also waits for the pass's turn.
     #[cfg(all(feature = "http", feature = "gateway"))]
     #[inline]
-    pub fn holding(mut self, pass: crate::GatewayPass<C, H>) -> Self {
-        self.turn = self.turn.max(pass.turn_tick());
+    pub fn holding(mut self, pass: crate::gateway::GatewayPass<C, H>) -> Self {
+        self.turn = self.turn.max(pass.turn());
         if let Some(active) = &mut self.running.0 {
             active.pass = pass;
         }
@@ -65,7 +68,7 @@ struct Active<C: Clock, H: Hooks> {
     entry: OwnedEntry<C, H>,
     context: Context,
     #[cfg(all(feature = "http", feature = "gateway"))]
-    pass: crate::GatewayPass<C, H>,
+    pass: crate::gateway::GatewayPass<C, H>,
 }
 
 impl<C: Clock, H: Hooks> Running<C, H> {

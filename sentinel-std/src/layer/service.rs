@@ -7,7 +7,10 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use sentinel_nostd::{Answered, Clock, Hooks, Unreserved};
+use sentinel_nostd::{
+    Clock, Hooks,
+    adapter::{Answered, Unreserved},
+};
 use tower_service::Service;
 
 use super::{

@@ -6,7 +6,7 @@ use tower_layer::Layer;
 use tower_service::Service;
 
 use super::{BoxError, CallDetails, SentinelService};
-use crate::{Name, Outcome, Refusal, Sentinel, SystemClock};
+use crate::{Outcome, Refusal, Sentinel, SystemClock, heap::Name};
 
 type Describe<Request> = dyn for<'r> Fn(&'r Request, &mut CallDetails<'r>) + Send + Sync;
 pub(super) type Judge<Response, Error> = dyn Fn(&Result<Response, Error>) -> Outcome + Send + Sync;

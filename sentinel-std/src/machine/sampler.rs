@@ -32,10 +32,10 @@ where
         match reading {
             Reading::Load => {
                 let load = value.map(|load| Decimal::new(load as u64, billionths(load.fract())));
-                self.set_load_until(load, expiry);
+                self.set_load_average_until(load, expiry);
             }
             Reading::Cpu => {
-                self.set_cpu_until(value.map(billionths).map(Ratio::from_billionths), expiry);
+                self.set_cpu_use_until(value.map(billionths).map(Ratio::from_billionths), expiry);
             }
         }
     }

@@ -19,8 +19,8 @@ const TOKEN_ANSWERS: Family = Family::counter("token_answers_total", "The token 
 pub(super) fn write<C: Clock, H>(page: &mut Page, engine: &Engine<C, H>) {
     let inbound = engine.inbound();
     let totals = inbound.totals();
-    page.single(PASSED, totals.map(|totals| totals.pass));
-    page.single(REFUSED, totals.map(|totals| totals.block));
+    page.single(PASSED, totals.map(|totals| totals.passed));
+    page.single(REFUSED, totals.map(|totals| totals.refused));
     page.single(ACTIVE, Some(inbound.stats().active));
     page.single(LOAD, engine.load_average());
     page.single(CPU, engine.cpu_use().map(|used| f64::from(used.billionths()) / 1e9));

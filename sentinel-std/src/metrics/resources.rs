@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sentinel_nostd::{BreakerState, Clock, Counts, OVERFLOW_NAME};
+use sentinel_nostd::{BreakerState, Clock, Counts, view::OVERFLOW_RESOURCE};
 
 use super::text::{Family, Labels, Page, Seconds, breaker_number};
-use crate::{Engine, NodeView};
+use crate::{Engine, view::NodeView};
 
 const PASSED: Family = Family::counter("passed_total", "Admitted calls, by weight.");
 const REFUSED: Family = Family::counter("refused_total", "Refused calls, by weight.");
@@ -55,12 +55,12 @@ pub(super) fn write<C: Clock, H>(page: &mut Page, engine: &Engine<C, H>) {
         }
     };
     engine.resources().for_each(|(name, node)| add(&name, node));
-    add(OVERFLOW_NAME, engine.overflow());
+    add(OVERFLOW_RESOURCE, engine.overflow());
 
-    page.column(PASSED, &rows, |row| Some(row.totals.pass));
-    page.column(REFUSED, &rows, |row| Some(row.totals.block));
-    page.column(COMPLETED, &rows, |row| Some(row.totals.complete));
-    page.column(FAILED, &rows, |row| Some(row.totals.error));
+    page.column(PASSED, &rows, |row| Some(row.totals.passed));
+    page.column(REFUSED, &rows, |row| Some(row.totals.refused));
+    page.column(COMPLETED, &rows, |row| Some(row.totals.completed));
+    page.column(FAILED, &rows, |row| Some(row.totals.failed));
     page.column(ABANDONED, &rows, |row| Some(row.abandoned));
     page.column(RESPONSE_TIME, &rows, |row| Some(Seconds(row.totals.response_time)));
     page.column(ACTIVE, &rows, |row| Some(row.active));

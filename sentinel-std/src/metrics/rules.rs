@@ -5,13 +5,16 @@
 
 use std::collections::BTreeMap;
 
-use sentinel_nostd::{BreakerState, Clock, LoadedRule, OVERFLOW_NAME};
+use sentinel_nostd::{
+    BreakerState, Clock,
+    view::{LoadedRule, OVERFLOW_RESOURCE},
+};
 
 use super::{
     text::{Family, Labels, Page, breaker_number},
     wording::Wording,
 };
-use crate::{Name, Sentinel};
+use crate::{Sentinel, heap::Name};
 
 const REFUSED: Family = Family::counter(
     "rule_refused_total",
@@ -56,7 +59,7 @@ pub(super) fn write<C: Clock, H>(page: &mut Page, sentinel: &Sentinel<C, H>) {
 fn labels_of(loaded: &LoadedRule<Name>, wording: &str) -> Labels {
     let rule = loaded.rule();
     let resource = match rule.resource() {
-        Some("") => OVERFLOW_NAME,
+        Some("") => OVERFLOW_RESOURCE,
         name => name.unwrap_or_default(),
     };
     Labels::new(&[

@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 #[cfg(feature = "gateway")]
 use std::{collections::BTreeMap, sync::Arc};
 
-use sentinel_nostd::{Clock, LoadedRule, Rule};
+use sentinel_nostd::{Clock, Rule, view::LoadedRule};
 
-use crate::{Name, Sentinel};
+use crate::{Sentinel, heap::Name};
 
 /// Words the rules in force. It holds until the next load.
 pub(super) struct Wording<'s, C, H> {

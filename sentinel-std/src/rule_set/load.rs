@@ -40,7 +40,7 @@ impl PatternSet for Patterns {
     fn matching(&self, name: Option<&str>, found: &mut dyn FnMut(PatternRule<'_>)) {
         // A `.*` rule is meant for the routes, which would else meet it twice.
         #[cfg(feature = "gateway")]
-        if name.is_some_and(|name| name.starts_with(crate::GATEWAY_PREFIX)) {
+        if name.is_some_and(|name| name.starts_with(crate::gateway::GATEWAY_PREFIX)) {
             return;
         }
         for &(position, ref written) in &self.0 {

@@ -1,7 +1,7 @@
 //! Rules that own their names, read from Sentinel's rule files.
-//!
-//! A [`mod@format`] turns text into a tree of values, and a [`dialect`] turns the tree into rules.
+//! A [`RuleSet`] also knows where each of them was written.
 
+// `format` turns text into a tree of values, and `dialect` turns the tree into rules.
 mod dialect;
 #[cfg(feature = "dashboard")]
 pub(crate) mod edit;

@@ -15,6 +15,7 @@ pub struct WrittenRule {
 
 /// Which resources a rule applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Reach {
     /// The one that it names, or for a system rule all inbound calls.
     Exact,

@@ -34,7 +34,7 @@ fn passes<C: Clock>(sentinel: &Sentinel<C>, calls: usize) -> usize {
 /// One process of a fleet. Its deadline is long, so that a busy machine is no outage.
 fn member(client: TokenClientBuilder, rules: &[Rule<'_>]) -> (Sentinel, TokenClient) {
     let client = client.deadline(secs(1)).connect().unwrap();
-    let sentinel = Sentinel::builder().tokens(client.clone()).build();
+    let sentinel = Sentinel::builder().token_source(client.clone()).build();
     sentinel.load(rules).unwrap();
     (sentinel, client)
 }

@@ -29,7 +29,7 @@ fn a_lease_serves_calls_until_it_is_spent_and_a_refusal_stands_for_a_while() {
     assert_eq!((refusal.cause(), refusal.kind()), (Cause::Rate, Some(RuleKind::Flow)));
     assert_eq!(refusal.retry_after().unwrap().as_millis(), 400);
     let stats = sentinel.stats("r").unwrap();
-    assert_eq!((stats.pass, stats.block), (3, 4), "a call that asks is counted once");
+    assert_eq!((stats.passed, stats.refused), (3, 4), "a call that asks is counted once");
 
     sentinel.clock().advance(ms(51));
     script.answer([grant(1, 2)]);
@@ -112,7 +112,7 @@ fn async_calls_await_and_a_cancelled_one_leaves_nothing() {
     assert_eq!(second.now_or_never().unwrap().unwrap(), 5);
     assert!(script.asked().iter().all(|asked| !asked.is_blocking));
     let stats = sentinel.stats("r").unwrap();
-    assert_eq!((stats.pass, stats.block, stats.active), (1, 0, 0));
+    assert_eq!((stats.passed, stats.refused, stats.active), (1, 0, 0));
 }
 
 #[test]

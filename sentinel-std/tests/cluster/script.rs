@@ -30,7 +30,8 @@ pub struct Script(Arc<Mutex<(VecDeque<TokenAnswer>, Vec<Asked>)>>);
 impl Script {
     pub fn instance(rules: &[Rule<'_>]) -> (Sentinel<MockClock>, Self) {
         let script = Self::default();
-        let sentinel = Sentinel::builder().clock(MockClock::new()).tokens(script.clone()).build();
+        let sentinel =
+            Sentinel::builder().clock(MockClock::new()).token_source(script.clone()).build();
         sentinel.load(rules).unwrap();
         sentinel.clock().advance(ms(5000));
         (sentinel, script)

@@ -64,7 +64,7 @@ impl TokenSource for NeverAsked {
 
 #[test]
 fn the_programs_cluster_rules_are_shown_as_such() {
-    let sentinel = Sentinel::builder().clock(MockClock::new()).tokens(NeverAsked).build();
+    let sentinel = Sentinel::builder().clock(MockClock::new()).token_source(NeverAsked).build();
     sentinel.load(&rules![Rule::rate("search", 5).shared(Cluster::global(7))]).unwrap();
     let listed = join(&sentinel, |dashboard| dashboard).dashboard.list("flow");
     let config = json!({"flowId": 7, "thresholdType": 1, "fallbackToLocalWhenFail": true});

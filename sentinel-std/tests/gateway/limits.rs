@@ -22,7 +22,7 @@ fn a_rate_has_its_period_and_burst_and_only_its_route() {
     assert_eq!(refusal.kind(), Some(RuleKind::HotParam));
     assert_eq!(refusal.retry_after().unwrap().as_secs(), 60);
     let stats = gateway.0.stats(WHOLE_ROUTE).unwrap();
-    assert_eq!((stats.pass, stats.block, stats.active), (3, 2, 0));
+    assert_eq!((stats.passed, stats.refused, stats.active), (3, 2, 0));
     gateway.0.clock().advance(secs(61));
     assert_eq!(gateway.repeat(get("/r"), 3), "++-");
 }
@@ -34,7 +34,7 @@ fn a_paced_request_waits_for_its_turn() {
     assert_eq!(passes.each_ref().map(|pass| pass.wait()), [ms(0), ms(250), ms(500)]);
     assert_eq!(gateway.repeat(get("/r"), 1), "-");
 
-    let mut turn = pin!(passes[1].turn());
+    let mut turn = pin!(passes[1].wait_for_turn());
     let mut is_over_after = |time| {
         gateway.0.clock().advance(time);
         turn.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()

@@ -10,7 +10,10 @@ mod through_axum;
 
 use std::net::IpAddr;
 
-use sentinel_std::{GatewayPass, GatewayRequest, MockClock, Owner, Refusal, RuleSet, Sentinel};
+use sentinel_std::{
+    MockClock, Owner, Refusal, RuleSet, Sentinel,
+    gateway::{GatewayPass, GatewayRequest},
+};
 
 const WHOLE_ROUTE: &str = r#"sentinel_gateway: route "/r", all requests together"#;
 

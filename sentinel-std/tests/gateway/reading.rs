@@ -1,6 +1,9 @@
 //! What the fields mean, and what is refused.
 
-use sentinel_std::{FileKind, Owner, Reach, RuleError, RuleFile, RuleSet, Sentinel};
+use sentinel_std::{
+    Owner, RuleError, RuleFile, RuleSet, Sentinel,
+    rule_set::{FileKind, Reach},
+};
 
 fn read(fields: &str) -> Result<RuleSet, RuleError> {
     let text = format!(r#"[{{"resource": "/r", "count": 5, {fields}}}]"#);

@@ -7,7 +7,7 @@ use std::{
     time::Instant,
 };
 
-use sentinel_std::{FileKind, Owner, RuleFile, RuleSet, Sentinel, ms, secs};
+use sentinel_std::{Owner, RuleFile, RuleSet, Sentinel, ms, rule_set::FileKind, secs};
 
 use crate::{Gateway, Request, get};
 

@@ -119,7 +119,7 @@ fn a_place_is_held_until_the_body_ends_or_the_route_refuses() {
     drop(unread);
     assert_eq!(statuses(&app, [to("/r"), to("/r")]), [200, 429]);
     let stats = gateway.0.stats(WHOLE_ROUTE).unwrap();
-    assert_eq!((stats.pass, stats.block, stats.active), (3, 1, 0));
+    assert_eq!((stats.passed, stats.refused, stats.active), (3, 1, 0));
 }
 
 #[test]

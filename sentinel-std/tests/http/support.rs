@@ -93,8 +93,8 @@ impl Tally {
         let Some(node) = sentinel.node(resource) else { return Self::NONE };
         let totals = node.totals().unwrap();
         Self {
-            succeeded: totals.complete - totals.error,
-            failed: totals.error,
+            succeeded: totals.completed - totals.failed,
+            failed: totals.failed,
             abandoned: node.abandoned(),
             active: node.stats().active,
         }

@@ -41,8 +41,8 @@ fn full_text() -> String {
         ]
     };
     sentinel.load(AWKWARD.map(rules_for).as_flattened()).unwrap();
-    sentinel.set_cpu(Some(percent(1)));
-    sentinel.set_load(Some(Decimal::thousandths(500)));
+    sentinel.set_cpu_use(Some(percent(1)));
+    sentinel.set_load_average(Some(Decimal::thousandths(500)));
     AWKWARD.iter().for_each(|name| check_times(&sentinel, name, 3));
     sentinel.prometheus_text()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sentinel_std::{Decimal, OVERFLOW_NAME, Outcome, Rule, ms, percent, rules, secs};
+use sentinel_std::{Decimal, Outcome, Rule, ms, percent, rules, secs, view::OVERFLOW_RESOURCE};
 
 use crate::{Scrape, check_times, instance, serve, with_room_for};
 
@@ -46,8 +46,8 @@ fn response_time_does_not_step_back_when_a_bucket_is_rounded() {
 fn inbound_calls_and_the_machine_have_series_of_their_own() {
     let sentinel = instance(&rules![Rule::system().max_concurrency(2)]);
     assert_eq!(Scrape::of(&sentinel).values("cpu_use_ratio", "").len(), 0);
-    sentinel.set_cpu(Some(percent(25)));
-    sentinel.set_load(Some(Decimal::thousandths(1500)));
+    sentinel.set_cpu_use(Some(percent(25)));
+    sentinel.set_load_average(Some(Decimal::thousandths(1500)));
     let _calls = ["a", "b", "c"].map(|name| sentinel.named(name).inbound().try_enter());
     check_times(&sentinel, "outgoing", 4);
 
@@ -85,7 +85,7 @@ fn a_reclaimed_name_loses_its_series_and_hands_nothing_on() {
 #[test]
 fn a_resource_named_like_the_overflow_node_shares_its_series() {
     let sentinel = with_room_for(1);
-    check_times(&sentinel, OVERFLOW_NAME, 2);
+    check_times(&sentinel, OVERFLOW_RESOURCE, 2);
     check_times(&sentinel, "no room", 3);
     assert_eq!(Scrape::of(&sentinel).values("passed_total", ""), [5.0]);
 }

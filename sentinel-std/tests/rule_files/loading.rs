@@ -1,8 +1,8 @@
 //! Sets of rules, together and in the engine.
 
 use sentinel_std::{
-    Key, LoadError, MockClock, Owner, Rule, RuleKind, RulePlace, RuleSet, Sentinel, rule::Reading,
-    rules,
+    Key, LoadError, MockClock, Owner, Rule, RuleKind, RuleSet, Sentinel, rule::Reading,
+    rule_set::RulePlace, rules,
 };
 
 const FILE: Owner = Owner::Source(0);

@@ -17,7 +17,7 @@ mod toml;
 #[cfg(feature = "yaml")]
 mod yaml;
 
-use sentinel_std::{Rule, RuleError, RuleFile, RuleKind, RulePlace, RuleSet};
+use sentinel_std::{Rule, RuleError, RuleFile, RuleKind, RuleSet, rule_set::RulePlace};
 
 /// Reads one rule, given as the inside of its object.
 fn read(kind: RuleKind, fields: &str) -> Result<RuleSet, RuleError> {

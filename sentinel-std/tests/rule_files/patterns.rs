@@ -1,6 +1,6 @@
 //! `regex` rules and `*` breakers.
 
-use sentinel_std::{Reach, Rule, RuleError, RuleKind::Flow, RuleSet};
+use sentinel_std::{Rule, RuleError, RuleKind::Flow, RuleSet, rule_set::Reach};
 
 use crate::{read, rules};
 

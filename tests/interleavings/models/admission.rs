@@ -18,7 +18,7 @@ fn exactly_a_rate_passes<S: Modelled>() {
     assert!(sentinel.passes("db"));
     let passed = sentinel.race(["db"; 3], |sentinel, name| sentinel.passes(name));
     let stats = sentinel.stats("db").unwrap();
-    assert_eq!((count(passed), stats.pass, stats.block), (2, 3, 1));
+    assert_eq!((count(passed), stats.passed, stats.refused), (2, 3, 1));
 }
 
 fn exactly_the_system_rate_passes_across_resources<S: Modelled>() {
@@ -27,7 +27,7 @@ fn exactly_the_system_rate_passes_across_resources<S: Modelled>() {
     let passed = sentinel
         .race(["a", "b", "a"], |sentinel, name| sentinel.named(name).inbound().check().is_ok());
     let stats = sentinel.inbound().stats();
-    assert_eq!((count(passed), stats.pass, stats.block), (2, 2, 1));
+    assert_eq!((count(passed), stats.passed, stats.refused), (2, 2, 1));
 }
 
 fn a_place_that_is_given_back_is_taken_once<S: Modelled>() {

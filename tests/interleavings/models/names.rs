@@ -19,7 +19,7 @@ on_both_storages![
 fn a_name_that_comes_twice_gets_one_slot<S: Modelled>() {
     let sentinel = with_rules::<S>(&[]);
     sentinel.race(["db"; 2], |sentinel, name| sentinel.resource(name).unwrap().check().unwrap());
-    assert_eq!((sentinel.resources().count(), sentinel.stats("db").unwrap().pass), (1, 2));
+    assert_eq!((sentinel.resources().count(), sentinel.stats("db").unwrap().passed), (1, 2));
 }
 
 /// The one slot for traffic belongs to `old`, which has gone idle.
@@ -35,8 +35,8 @@ fn no_call_counts_under_the_name_that_took_its_slot<S: Modelled>() {
     sentinel.race([("old", 1), ("new", 10)], |sentinel, (name, weight)| {
         sentinel.named(name).weight(weight).check().unwrap();
     });
-    let [old, new] = ["old", "new"].map(|name| sentinel.stats(name).map(|stats| stats.pass));
-    let passes = (old, new, sentinel.overflow().stats().pass);
+    let [old, new] = ["old", "new"].map(|name| sentinel.stats(name).map(|stats| stats.passed));
+    let passes = (old, new, sentinel.overflow().stats().passed);
     assert!(matches!(passes, (Some(1), None, 10) | (None, Some(10), 1)), "{passes:?}");
 }
 

@@ -41,11 +41,11 @@ impl TokenSource for Server {
 #[test]
 fn each_token_that_is_granted_is_spent_once() {
     explore(|| {
-        let adapter = adapter().tokens(Server(Mutex::new(2))).build();
+        let adapter = adapter().token_source(Server(Mutex::new(2))).build();
         adapter.load(&rules![Rule::rate("db", 2).shared(Cluster::global(1))]).unwrap();
         let sentinel = Instance::from(adapter);
         let passed = sentinel.race(["db"; 3], |sentinel, name| sentinel.passes(name));
         let stats = sentinel.stats("db").unwrap();
-        assert_eq!((count(passed), stats.pass, stats.block), (2, 2, 1));
+        assert_eq!((count(passed), stats.passed, stats.refused), (2, 2, 1));
     });
 }

@@ -22,7 +22,7 @@ fn a_rate_holds_while_the_bucket_turns<S: Modelled>() {
         sentinel.passes("db")
     });
     let stats = sentinel.stats("db").unwrap();
-    assert_eq!((count(passed), stats.pass, stats.block), (1, 2, 2));
+    assert_eq!((count(passed), stats.passed, stats.refused), (1, 2, 2));
 }
 
 fn no_count_is_lost_while_a_reader_turns_the_bucket<S: Modelled>() {
@@ -40,7 +40,10 @@ fn no_count_is_lost_while_a_reader_turns_the_bucket<S: Modelled>() {
     [reader, caller].into_iter().for_each(|thread| thread.join().unwrap());
     let node = sentinel.node("db").unwrap();
     let totals = node.totals().unwrap();
-    assert_eq!((totals.pass, totals.complete, totals.error, node.stats().active), (11, 1, 1, 0));
+    assert_eq!(
+        (totals.passed, totals.completed, totals.failed, node.stats().active),
+        (11, 1, 1, 0)
+    );
 }
 
 fn a_reading_that_was_overtaken_counts_as_the_latest<S: Modelled>() {

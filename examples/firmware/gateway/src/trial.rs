@@ -59,7 +59,7 @@ async fn loose_contact(gateway: Gateway) {
     let counted = pulses_counted_of(gateway, 200);
     info!("the handler let {} through", counted);
     assert_eq!(counted, PULSES_A_SECOND);
-    assert_eq!(unwrap!(SENTINEL.stats("pulse")).block, 200 - PULSES_A_SECOND);
+    assert_eq!(unwrap!(SENTINEL.stats("pulse")).refused, 200 - PULSES_A_SECOND);
 }
 
 async fn chatty_sensor(gateway: Gateway) {

@@ -7,7 +7,6 @@ mod tables;
 
 pub use absent::{Absent, Choose, Present, When};
 pub use hasher::{Reseed, Seed, SeededHasher};
-#[doc(hidden)]
 pub use heapless::Vec;
 pub use names::{NameList, NameTable, Text};
 pub use tables::{HashTable, OneShard};
@@ -147,7 +146,7 @@ macro_rules! capacity {
     };
 }
 
-#[doc(hidden)]
+/// The smaller of two counts, as a length.
 pub const fn at_most(count: u32, most: u32) -> usize {
     (if count < most { count } else { most }) as usize
 }

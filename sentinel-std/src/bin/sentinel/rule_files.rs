@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use sentinel_std::{Reach, RuleError, RuleFile, RuleSet};
+use sentinel_std::{RuleError, RuleFile, RuleSet, rule_set::Reach};
 
 use crate::{
     failure::Failure,

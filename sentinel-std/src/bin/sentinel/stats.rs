@@ -8,7 +8,7 @@ use std::{
 };
 
 use sentinel_nostd::wire::{self, DecodeError, MAX_FRAME_LEN, ResourceStats, StatsReport};
-use sentinel_std::OverflowCounts;
+use sentinel_std::view::OverflowCounts;
 
 use crate::{columns, failure::Failure, input::Input, printable::printable};
 
@@ -58,10 +58,10 @@ fn cells(resource: ResourceStats<'_>) -> [String; HEADINGS.len()] {
     let stats = resource.stats;
     [
         printable(resource.name),
-        stats.pass.to_string(),
-        stats.block.to_string(),
-        stats.complete.to_string(),
-        stats.error.to_string(),
+        stats.passed.to_string(),
+        stats.refused.to_string(),
+        stats.completed.to_string(),
+        stats.failed.to_string(),
         millis(stats.response_time),
         stats.fastest.map_or("-".into(), millis),
         stats.active.to_string(),

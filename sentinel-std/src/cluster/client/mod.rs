@@ -18,7 +18,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::{TokenAnswer, TokenRequest, TokenSource};
 pub(super) use health::Health;
 
-/// A connection to Redis or to Java Sentinel's token server, for [`Builder::tokens`](crate::Builder::tokens).
+/// A connection to Redis or to Java Sentinel's token server, for [`Builder::token_source`](crate::Builder::token_source).
 ///
 /// It has one thread, which ends with the last clone. It needs no runtime of yours, and reconnects for ever.
 ///
@@ -27,7 +27,7 @@ pub(super) use health::Health;
 /// use sentinel_std::{Cluster, Rule, Sentinel, cluster::TokenClient, rules};
 ///
 /// let redis = TokenClient::redis("redis://127.0.0.1").namespace("shop").connect()?;
-/// let sentinel = Sentinel::builder().tokens(redis).build();
+/// let sentinel = Sentinel::builder().token_source(redis).build();
 /// sentinel.load(&rules![Rule::rate("search", 5000).shared(Cluster::global(1))])?;
 /// # }
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -10,8 +10,9 @@ use super::{
     address::{Connection, Target, fault},
 };
 use crate::{
-    FileKind, RuleSet, RuleSource, SourceResult,
+    RuleSet, RuleSource, SourceResult,
     cluster::client::{Fault, patiently, spawn_with_runtime},
+    rule_set::FileKind,
 };
 
 /// Shows that both connections work, and finds a change that nobody published.

@@ -58,7 +58,7 @@ fn of_engine<C: Clock, H>(
     for loaded in engine.rules().filter(|loaded| !listed.contains(&loaded.id.owner)) {
         let rule = loaded.rule();
         #[cfg(feature = "gateway")]
-        if rule.resource().is_some_and(|name| name.starts_with(crate::GATEWAY_PREFIX)) {
+        if rule.resource().is_some_and(|name| name.starts_with(crate::gateway::GATEWAY_PREFIX)) {
             continue;
         }
         // One copy of a pattern stands for all. That of the overflow node has no name to show.

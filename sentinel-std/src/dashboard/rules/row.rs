@@ -10,9 +10,9 @@ use sentinel_nostd::rule::{
 use serde_json::{Value as Json, json};
 
 use super::cluster;
-use crate::{
+use crate::rule_set::{
     Reach,
-    rule_set::edit::{Object, Spelled},
+    edit::{Object, Spelled},
 };
 
 /// What follows the resource's name if the dashboard cannot change the rule. Nothing else that

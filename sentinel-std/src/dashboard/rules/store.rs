@@ -12,9 +12,9 @@ use sentinel_nostd::{Clock, Owner, RuleKind};
 
 use super::{intent::out_of_date, row::Standing, save::Draft};
 use crate::{
-    FileKind, RuleError, RuleFile, Sentinel,
+    RuleError, RuleFile, Sentinel,
     dashboard::{Denial, lock},
-    rule_set::edit::RuleText,
+    rule_set::{FileKind, edit::RuleText},
 };
 
 /// What has been pushed to an instance that watches no file. The instance keeps it, so that the

@@ -3,7 +3,7 @@
 use std::{net::IpAddr, sync::LazyLock};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use sentinel_std::{GatewayRequest, MockClock, Owner, RuleSet, Sentinel};
+use sentinel_std::{MockClock, Owner, RuleSet, Sentinel, gateway::GatewayRequest};
 use serde_json::json;
 
 use super::Target;

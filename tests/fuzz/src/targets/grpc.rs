@@ -60,7 +60,7 @@ fn check(input: &[u8]) -> http::Result<()> {
             "a client named {name:?}"
         );
         assert_eq!(node.stats().active, 0);
-        assert_eq!(node.stats().error > 0, outcome == Outcome::Failure);
+        assert_eq!(node.stats().failed > 0, outcome == Outcome::Failure);
     }
     Ok(())
 }

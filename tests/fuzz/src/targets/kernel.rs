@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sentinel_std::Reading;
+use sentinel_std::rule::Reading;
 
 use super::Target;
 use crate::support::{parts, scratch, seeds};

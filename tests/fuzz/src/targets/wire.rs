@@ -118,7 +118,7 @@ fn check_stats(payload: &[u8]) -> bool {
     // Records stand alone: one more at the end leaves the others as they were.
     let longer = framed(b'S', &[payload, b"\x01z\x07\0\0\0\0\0\0\0\0\0"].concat());
     let mut resources: Vec<_> = decode_stats(&longer).unwrap().resources().collect();
-    assert_eq!(resources.pop().map(|last| (last.name, last.stats.pass)), Some(("z", 7)));
+    assert_eq!(resources.pop().map(|last| (last.name, last.stats.passed)), Some(("z", 7)));
     assert!(report.resources().eq(resources));
     assert!(decode_stats(&framed(b'S', &payload[..payload.len() - 1])).is_err());
     true

@@ -14,7 +14,8 @@ const COUNTER: &str =
 
 pub fn measure() -> Fallible<Figures> {
     let redis = RedisServer::start(&[]);
-    let sentinel = Sentinel::builder().tokens(TokenClient::redis(redis.url()).connect()?).build();
+    let sentinel =
+        Sentinel::builder().token_source(TokenClient::redis(redis.url()).connect()?).build();
     sentinel.load(&rules![
         Rule::rate("leased", 1_000_000_000).shared(Cluster::global(1)),
         Rule::key_rate("unleased", 100).shared(Cluster::global(2)),

@@ -46,7 +46,7 @@ pub fn now() -> u64 {
 /// Says when it knows of the whole fleet, starts on a line of input, and prints what happened.
 pub fn work(url: &str, index: usize, seconds: u64) -> Fallible<()> {
     let client = TokenClient::redis(url).connect()?;
-    let sentinel = Sentinel::builder().tokens(client.clone()).build();
+    let sentinel = Sentinel::builder().token_source(client.clone()).build();
     let rules = LIMITS.iter().zip(1..).map(|(limit, id)| {
         let rate = Rule::rate(limit.name, limit.count).shared(Cluster::global(id));
         limit.period.map_or(rate.build(), |period| rate.per(secs(period)).build())

@@ -55,7 +55,7 @@ pub const KINDS: [Kind; 14] = {
 impl Kind {
     /// Leaked, so that workloads can keep handles.
     pub fn instance(&self, names: &[String]) -> &'static Sentinel {
-        let sentinel = Box::leak(Box::new(Sentinel::builder().tokens(Generous).build()));
+        let sentinel = Box::leak(Box::new(Sentinel::builder().token_source(Generous).build()));
         let rules: Vec<_> = names.iter().map(|name| (self.rule)(name)).collect();
         sentinel.load(&rules).expect("valid rules");
         sentinel

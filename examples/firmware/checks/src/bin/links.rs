@@ -91,8 +91,8 @@ fn load() {
     any(SENTINEL.set_seed(any(7)));
     any(&SENTINEL.load(any(RULES)));
     any(&SENTINEL.load_compiled(any(0), any(&[])));
-    SENTINEL.set_cpu(any(Some(percent(50))));
-    SENTINEL.set_load(any(Some(Decimal::ZERO)));
+    SENTINEL.set_cpu_use(any(Some(percent(50))));
+    SENTINEL.set_load_average(any(Some(Decimal::ZERO)));
 }
 
 fn call() {

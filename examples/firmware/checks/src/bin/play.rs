@@ -50,15 +50,15 @@ impl Player {
             Step::At(time) => self.advance_to(time),
             Step::Rules(bytes) => SENTINEL.load_compiled(0, bytes).unwrap(),
             Step::Load(load) => {
-                SENTINEL.set_load(load.map(|(whole, rest)| Decimal::new(whole, rest)))
+                SENTINEL.set_load_average(load.map(|(whole, rest)| Decimal::new(whole, rest)))
             }
-            Step::Cpu(usage) => SENTINEL.set_cpu(usage.map(Ratio::from_billionths)),
+            Step::Cpu(usage) => SENTINEL.set_cpu_use(usage.map(Ratio::from_billionths)),
             Step::Call(call) => self.call(&call),
             Step::Stats(resource) => {
-                let Stats { pass, block, complete, error, active, .. } =
+                let Stats { passed, refused, completed, failed, active, .. } =
                     SENTINEL.stats(resource).unwrap_or_default();
                 println!(
-                    "pass={pass} block={block} complete={complete} error={error} active={active}"
+                    "pass={passed} block={refused} complete={completed} error={failed} active={active}"
                 );
             }
         }

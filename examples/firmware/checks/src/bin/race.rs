@@ -116,7 +116,7 @@ fn race(name: &str, limit: Rule<'static>) {
         let (seen, stats) = (tally(|tally| *tally), SENTINEL.stats("shared").unwrap());
         assert_eq!(seen.passed, LIMIT, "{name}, round {round}: calls that passed");
         assert_eq!(
-            [stats.pass, stats.block, stats.complete, stats.active],
+            [stats.passed, stats.refused, stats.completed, stats.active],
             [LIMIT, CALLS_A_ROUND - LIMIT, seen.ended, 0],
             "{name}, round {round}: pass, block, complete, active"
         );

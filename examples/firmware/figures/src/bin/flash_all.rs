@@ -20,7 +20,7 @@ fn main() -> ! {
         advance(black_box(1));
         black_box(SENTINEL.load(black_box(RULES)).is_ok());
         black_box(SENTINEL.load_compiled(0, black_box(&[])).is_ok());
-        SENTINEL.set_cpu(black_box(Some(percent(50))));
+        SENTINEL.set_cpu_use(black_box(Some(percent(50))));
         let Ok(modem) = SENTINEL.resource(black_box("modem")) else { continue };
         let call = modem.inbound().origin(black_box("meter")).key(black_box(Key::Unsigned(7)));
         black_box(call.check().is_ok());

@@ -36,5 +36,5 @@ pub fn run(spawn: impl FnOnce(Spawner)) -> ! {
 /// Call it once a second.
 pub fn report_last_seconds_cpu() {
     let idle = IDLE_TICKS.swap(0, Relaxed) / (board::TIMER_HZ / 100);
-    SENTINEL.set_cpu(Some(percent(100u32.saturating_sub(idle))));
+    SENTINEL.set_cpu_use(Some(percent(100u32.saturating_sub(idle))));
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use sentinel_std::{
-    Decimal, Ratio, Reach, Rule, WrittenRule,
+    Decimal, Ratio, Rule,
     rule::{Callers, FlowLimit, FlowRule, Scope, SystemRule},
+    rule_set::{Reach, WrittenRule},
 };
 
 use crate::printable::printable;

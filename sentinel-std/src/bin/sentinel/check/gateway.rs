@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use sentinel_std::{GatewayTarget, Reach, RuleSet, WrittenGroup, WrittenRule};
+use sentinel_std::{
+    RuleSet,
+    gateway::GatewayTarget,
+    rule_set::{Reach, WrittenGroup, WrittenRule},
+};
 
 use super::findings::{Finding, Findings};
 

@@ -10,7 +10,7 @@ use std::{
     process::ExitCode,
 };
 
-use sentinel_std::{MockClock, Owner, RulePlace, RuleSet, Sentinel};
+use sentinel_std::{MockClock, Owner, RuleSet, Sentinel, rule_set::RulePlace};
 
 use crate::{
     failure::Failure,

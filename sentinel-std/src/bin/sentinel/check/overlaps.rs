@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, ptr};
 
 use sentinel_std::{
-    Decimal, Reach, Rule, RuleKind, RuleSet, WrittenRule,
+    Decimal, Rule, RuleKind, RuleSet,
     rule::{Access, Callers, FlowLimit, FlowRule, KeyLimit, KeyRule, Scope, SystemRule},
+    rule_set::{Reach, WrittenRule},
 };
 
 use super::findings::Finding;

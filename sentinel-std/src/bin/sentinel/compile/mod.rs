@@ -13,7 +13,7 @@ use sentinel_nostd::{
     Sizes,
     wire::{self, MAX_FRAME_LEN},
 };
-use sentinel_std::{Reach, RuleSet};
+use sentinel_std::{RuleSet, rule_set::Reach};
 
 use crate::{
     failure::Failure,

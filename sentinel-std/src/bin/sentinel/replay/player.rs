@@ -87,10 +87,10 @@ impl<'a> Player<'a> {
 
     pub fn take_readings(&self, line: &Line<'_>) {
         if let Some(load) = line.load {
-            self.sentinel.set_load(load.0);
+            self.sentinel.set_load_average(load.0);
         }
         if let Some(cpu) = line.cpu {
-            self.sentinel.set_cpu(cpu.0);
+            self.sentinel.set_cpu_use(cpu.0);
         }
     }
 
@@ -135,7 +135,9 @@ impl<'a> Player<'a> {
 
     pub fn stats(&self, resource: &str) -> Answer {
         let window = self.sentinel.stats(resource);
-        Answer::Stats(window.map_or([0; 5], |w| [w.pass, w.block, w.complete, w.error, w.active]))
+        Answer::Stats(
+            window.map_or([0; 5], |w| [w.passed, w.refused, w.completed, w.failed, w.active]),
+        )
     }
 }
 

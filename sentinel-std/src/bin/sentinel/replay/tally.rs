@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, rc::Rc, time::Duration};
 
 use foldhash::{HashMap, HashSet};
-use sentinel_std::{Reach, RuleSet};
+use sentinel_std::{RuleSet, rule_set::Reach};
 
 use super::{
     dry_runs::Effect,
