@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::{
     fmt,
     ops::Deref,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, MutexGuard, Weak},
     time::Duration,
 };
 
@@ -23,6 +23,7 @@ use crate::{
     Builder, Heap, SystemClock,
     machine::{self, Recipient, Sampling},
     patterns::PatternSet,
+    sync::lock,
 };
 
 /// The engine on a server's storage. A [`Sentinel`] derefs to it.
@@ -189,7 +190,7 @@ impl<C: Clock, H> Sentinel<C, H> {
     }
 
     fn loading(&self) -> MutexGuard<'_, Loading> {
-        self.0.loading.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.loading)
     }
 }
 

@@ -34,6 +34,9 @@ pub mod cluster;
 mod context;
 #[cfg(feature = "dashboard")]
 pub mod dashboard;
+#[cfg(any(feature = "cli", feature = "dashboard"))]
+#[doc(hidden)]
+pub mod draft;
 mod events;
 #[cfg(feature = "gateway")]
 pub mod gateway;
@@ -58,6 +61,7 @@ mod scope;
 mod sleep;
 #[cfg(feature = "json")]
 mod source;
+mod sync;
 pub mod view;
 mod worker;
 

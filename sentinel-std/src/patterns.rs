@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    sync::{Arc, PoisonError, RwLock},
+    sync::{Arc, RwLock},
 };
 
 pub use sentinel_nostd::storage::PatternRule;
@@ -11,6 +11,8 @@ use sentinel_nostd::{
     storage::{Empty, Patterns},
 };
 use spin::{RelaxStrategy, Yield};
+
+use crate::sync;
 
 /// One owner's pattern rules, compiled.
 pub trait PatternSet: Send + Sync {
@@ -25,11 +27,11 @@ pub struct PatternBanks([RwLock<Option<Arc<Sets>>>; 2]);
 
 impl PatternBanks {
     fn get(&self, bank: bool) -> Option<Arc<Sets>> {
-        self.0[usize::from(bank)].read().unwrap_or_else(PoisonError::into_inner).clone()
+        sync::read(&self.0[usize::from(bank)]).clone()
     }
 
     fn set(&self, bank: bool, sets: Option<Arc<Sets>>) {
-        *self.0[usize::from(bank)].write().unwrap_or_else(PoisonError::into_inner) = sets;
+        *sync::write(&self.0[usize::from(bank)]) = sets;
     }
 }
 

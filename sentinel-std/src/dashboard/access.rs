@@ -9,7 +9,8 @@ use hyper::{
 };
 use ipnet::IpNet;
 
-use super::{Denial, lock};
+use super::Denial;
+use crate::sync::lock;
 
 pub(super) struct Peers {
     networks: Vec<IpNet>,

@@ -14,9 +14,8 @@ use ureq::Agent;
 use super::{
     LOG_TARGET, VERSION,
     access::{Peers, address_in},
-    lock,
 };
-use crate::source::Escaped;
+use crate::{source::Escaped, sync::lock};
 
 /// The dashboard stops asking for figures after a minute without one.
 pub(super) const PERIOD: Duration = Duration::from_secs(10);

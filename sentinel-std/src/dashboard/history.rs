@@ -4,8 +4,8 @@ use std::{fmt::Write, sync::Mutex, time::SystemTime};
 
 use sentinel_nostd::{Clock, Counts};
 
-use super::{lock, nodes};
-use crate::{Engine, view::NodeView};
+use super::nodes;
+use crate::{Engine, sync::lock, view::NodeView};
 
 const SECONDS_KEPT: u64 = 60;
 /// Java's limits on a reply, with an end and without. The second that reaches one is finished.

@@ -17,10 +17,7 @@ mod rules;
 mod server;
 mod setup;
 
-use std::{
-    fmt,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::fmt;
 
 use hyper::StatusCode;
 pub use ipnet::IpNet;
@@ -55,8 +52,4 @@ impl Denial {
     fn conflict(reason: impl fmt::Display) -> Self {
         Self::new(StatusCode::CONFLICT, reason)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

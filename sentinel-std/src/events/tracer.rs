@@ -2,7 +2,7 @@
 
 use std::{
     mem,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
     time::Duration,
 };
 
@@ -10,7 +10,7 @@ use sentinel_nostd::{BreakerChange, BreakerState, CallInfo, Observer, Refusal};
 use tracing::{Dispatch, dispatcher, subscriber::NoSubscriber};
 
 use super::refusals::{Reason, Sums};
-use crate::worker::Worker;
+use crate::{sync::lock, worker::Worker};
 
 const BREAKER_TARGET: &str = "sentinel_std::breaker";
 const REPORT_PERIOD: Duration = Duration::from_secs(1);
@@ -86,7 +86,7 @@ impl Default for Tracer {
 
 impl Shared {
     fn sums(&self) -> MutexGuard<'_, Sums> {
-        self.sums.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.sums)
     }
 
     fn flush(&self) {

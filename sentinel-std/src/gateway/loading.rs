@@ -6,7 +6,7 @@
 use std::{
     collections::BTreeMap,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
 };
@@ -18,6 +18,7 @@ use sentinel_nostd::{
 };
 
 use super::{Group, Selector, table::Table};
+use crate::sync::lock;
 
 /// What one load says of the gateway.
 #[derive(Clone, Default)]
@@ -66,7 +67,7 @@ impl Gateway {
         new: &Definitions,
         load: impl FnOnce(&[(u32, Rule<'_>)]) -> Result<(), LoadError>,
     ) -> Result<(), LoadError> {
-        let mut owners = self.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut owners = lock(&self.owners);
         let is_empty = new.rules.is_empty() && new.groups.is_empty();
         if is_empty && !owners.contains_key(&owner) {
             return load(&[]);
@@ -92,7 +93,7 @@ impl Gateway {
     /// The selectors in force, by their resources.
     #[cfg(feature = "prometheus")]
     pub fn selectors(&self) -> BTreeMap<Box<str>, Arc<Selector>> {
-        let owners = self.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        let owners = lock(&self.owners);
         let selectors = owners.values().flat_map(|all| &all.rules).map(|rule| &rule.selector);
         selectors.map(|selector| (selector.resource().into(), Arc::clone(selector))).collect()
     }

@@ -11,6 +11,7 @@ use super::{
     Refused, RequestHead,
     client::{ClientKey, Sender},
     grpc::UnprovenMethod,
+    held::Held,
     matched::Matched,
     setup::Setup,
 };
@@ -18,12 +19,6 @@ use crate::{
     Refusal,
     layer::{Admission, Asking, CallDetails},
 };
-
-/// What a request holds from before its route is asked.
-#[cfg(feature = "gateway")]
-pub(super) type Held<C, H> = crate::gateway::GatewayPass<C, H>;
-#[cfg(not(feature = "gateway"))]
-pub(super) type Held<C, H> = std::marker::PhantomData<fn(C, H)>;
 
 /// The rare ones are boxed, as it is moved on every request.
 pub(super) enum Verdict<C: Clock, H: Hooks> {
@@ -65,48 +60,28 @@ impl<C: Clock, H: Hooks> Setup<C, H> {
             }
             details.push_argument(client_key.as_bytes());
         }
+
         let (answered, held) = match earlier {
-            Some(earlier) => (Some(earlier.0), Ok(earlier.1)),
-            None => (None, self.ask_gateway(&head, &details)),
+            Some(earlier) => (Some(earlier.0), earlier.1),
+            None => match Held::ask(sentinel, &head, &details) {
+                Ok(held) => (None, held),
+                Err(refusal) => return self.refuse(&head, refusal),
+            },
         };
-        let refusal = match held.map(|held| (Admission::ask(sentinel, &details, answered), held)) {
-            #[cfg(feature = "gateway")]
-            Ok((Ok(admission), pass)) => {
-                return Verdict::Admitted(admission.holding(pass), unproven);
+        match Admission::ask(sentinel, &details, answered) {
+            Ok(admission) => Verdict::Admitted(held.join(admission), unproven),
+            Err(Unreserved::Waiting(tokens)) => Verdict::Waiting(Box::new((tokens, held))),
+            Err(Unreserved::Refused(refusal)) => {
+                held.refund();
+                self.refuse(&head, refusal)
             }
-            #[cfg(not(feature = "gateway"))]
-            Ok((Ok(admission), _)) => return Verdict::Admitted(admission, unproven),
-            Ok((Err(Unreserved::Waiting(tokens)), held)) => {
-                return Verdict::Waiting(Box::new((tokens, held)));
-            }
-            Ok((Err(Unreserved::Refused(refusal)), _pass)) => {
-                #[cfg(feature = "gateway")]
-                _pass.refund();
-                refusal
-            }
-            Err(refusal) => refusal,
-        };
-        Verdict::Refused(Box::new(self.answer(&head, refusal)))
-    }
-
-    #[inline(always)]
-    #[cfg_attr(not(feature = "gateway"), expect(unused_variables))]
-    fn ask_gateway(
-        &self,
-        head: &RequestHead<'_>,
-        details: &CallDetails<'_>,
-    ) -> Result<Held<C, H>, Refusal> {
-        #[cfg(feature = "gateway")]
-        if details.is_inbound && !details.is_exempt && self.sentinel.has_gateway_rules() {
-            return self.sentinel.reserve_gateway(details.resource(), head);
         }
-        Ok(Held::default())
     }
 
-    fn answer(&self, head: &RequestHead<'_>, refusal: Refusal) -> Response<Bytes> {
-        match &self.policy.answer {
+    fn refuse(&self, head: &RequestHead<'_>, refusal: Refusal) -> Verdict<C, H> {
+        Verdict::Refused(Box::new(match &self.policy.answer {
             Some(answer) => answer(head, refusal),
             None => Refused(refusal).response_to(head.headers),
-        }
+        }))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::{
     collections::HashSet,
-    sync::{Arc, PoisonError, RwLock},
+    sync::{Arc, RwLock},
 };
 
 use http::{HeaderMap, HeaderName, HeaderValue, header::CONTENT_TYPE};
 
-use crate::Outcome;
+use crate::{Outcome, sync};
 
 pub(super) static STATUS: HeaderName = HeaderName::from_static("grpc-status");
 pub(super) static MESSAGE: HeaderName = HeaderName::from_static("grpc-message");
@@ -66,7 +66,7 @@ impl ServedMethods {
     const LONGEST: usize = 256;
 
     pub fn contains(&self, path: &str) -> bool {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).contains(path)
+        sync::read(&self.0).contains(path)
     }
 
     pub fn unproven(self: &Arc<Self>, path: &str) -> Option<Box<UnprovenMethod>> {
@@ -96,7 +96,7 @@ impl UnprovenMethod {
             )
         );
         if content_type(response).is_some() && !is_turned_away {
-            let mut methods = self.served.0.write().unwrap_or_else(PoisonError::into_inner);
+            let mut methods = sync::write(&self.served.0);
             if methods.len() < ServedMethods::MOST {
                 methods.insert(self.path.clone());
             }

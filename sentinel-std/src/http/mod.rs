@@ -11,6 +11,8 @@ mod fault;
 mod forwarded;
 mod grpc;
 mod head;
+#[cfg_attr(not(feature = "gateway"), path = "held_nothing.rs")]
+mod held;
 mod matched;
 mod route;
 mod service;

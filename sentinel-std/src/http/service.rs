@@ -14,10 +14,7 @@ use sentinel_nostd::{Clock, Hooks, adapter::Answered};
 use tower_service::Service;
 
 use super::{
-    HttpBody, HttpLayer,
-    admit::{Held, Verdict},
-    body::Expectation,
-    grpc::UnprovenMethod,
+    HttpBody, HttpLayer, admit::Verdict, body::Expectation, grpc::UnprovenMethod, held::Held,
 };
 use crate::{
     Outcome, SystemClock,

@@ -2,14 +2,14 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
     time::{Duration, Instant},
 };
 
 use sentinel_nostd::{Clock, Decimal, Ratio, rule::Reading};
 
 use super::{Meter, name_of};
-use crate::{Engine, worker::Worker};
+use crate::{Engine, sync::lock, worker::Worker};
 
 /// A whole number of the scheduler's usual 100 ms quota periods, so that a throttled group reads level.
 const PERIOD: Duration = Duration::from_millis(500);
@@ -52,7 +52,7 @@ struct Outlet {
 impl Outlet {
     fn deliver(&self, value: f64, taken: Instant) {
         let Some(recipient) = self.recipient.upgrade() else { return };
-        let is_open = self.is_open.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_open = lock(&self.is_open);
         if *is_open {
             recipient.receive(self.reading, Some(value), LIFETIME.saturating_sub(taken.elapsed()));
         }
@@ -60,7 +60,7 @@ impl Outlet {
 
     fn close(&self) {
         let Some(recipient) = self.recipient.upgrade() else { return };
-        *self.is_open.lock().unwrap_or_else(PoisonError::into_inner) = false;
+        *lock(&self.is_open) = false;
         recipient.receive(self.reading, None, Duration::ZERO);
     }
 }

@@ -3,14 +3,14 @@
 use std::{
     any::Any,
     panic::{self, AssertUnwindSafe},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
     time::SystemTime,
 };
 
 use sentinel_nostd::{Clock, LoadError, Owner};
 
 use super::{RuleSource, SourceError, SourceResult, SourceStatus, error::Escaped};
-use crate::{RuleError, RuleSet, Sentinel, events::reload, instance::WeakSentinel};
+use crate::{RuleError, RuleSet, Sentinel, events::reload, instance::WeakSentinel, sync::lock};
 
 /// The longest rest of a source that keeps panicking, in polls: a minute.
 const LONGEST_REST: u32 = 300;
@@ -88,10 +88,6 @@ impl Reader {
         let message = formatted.or_else(|| panic.downcast_ref::<&str>().copied());
         Err(format!("the source panicked: {}", message.unwrap_or("no message")).into())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Feed {

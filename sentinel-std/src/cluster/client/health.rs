@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     sync::{
-        Mutex, MutexGuard, PoisonError,
+        Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -11,7 +11,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use crate::cluster::TokenAnswer;
+use crate::{cluster::TokenAnswer, sync::lock};
 
 /// How long a pool holds its share before it looks at the client again.
 const ALONE_FOR: Duration = Duration::from_millis(50);
@@ -128,6 +128,6 @@ impl Health {
     }
 
     fn outages(&self) -> MutexGuard<'_, Outages> {
-        self.outages.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.outages)
     }
 }

@@ -18,10 +18,11 @@ use sentinel_nostd::{Clock, RuleKind};
 use store::Store;
 pub(crate) use store::UnsavedRules;
 
-use super::{Denial, lock};
+use super::Denial;
 use crate::{
     RuleFile, Sentinel,
     rule_set::edit::{Changes, RuleText},
+    sync::lock,
 };
 
 /// The rules as the port keeps them. Pushes take turns.

@@ -1,45 +1,24 @@
-//! Replacing a rule file, so that a reader or a restart finds the old content or the new.
+//! Saving a rule file only if its permissions allow that, and under its old owner.
 
 use std::{
     fs::{self, File, Metadata},
-    io::{self, ErrorKind, Write},
-    path::{Path, PathBuf},
+    io::{self, ErrorKind},
+    path::Path,
 };
 
-use tempfile::NamedTempFile;
+use crate::draft::Draft;
 
-/// The new content, on disk beside the file. Dropping it leaves no trace.
-pub(super) struct Draft {
-    file: NamedTempFile,
-    /// With links resolved, so that they stay links.
-    target: PathBuf,
-}
-
-impl Draft {
-    pub fn write(path: &Path, bytes: &[u8]) -> io::Result<Self> {
-        let target = path.canonicalize()?;
-        let old = fs::metadata(&target)?;
-        // A rename asks only the folder's permission, so the file's is asked here.
-        if old.permissions().readonly() {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        File::options().append(true).open(&target)?;
-
-        let folder = target.parent().unwrap_or(&target);
-        let mut file = tempfile::Builder::new().prefix(".sentinel-").tempfile_in(folder)?;
-        keep_owner(file.as_file(), &old)?;
-        file.as_file().set_permissions(old.permissions())?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        Ok(Self { file, target })
+pub(super) fn draft(path: &Path, bytes: &[u8]) -> io::Result<Draft> {
+    let old = fs::metadata(path)?;
+    // A rename asks only the folder's permission, so the file's is asked here.
+    if old.permissions().readonly() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
     }
+    File::options().append(true).open(path)?;
 
-    pub fn put_in_place(self) -> io::Result<()> {
-        self.file.persist(&self.target)?;
-        // The file is replaced whatever comes of this, and not every platform can sync a folder.
-        let _ = self.target.parent().map(|folder| File::open(folder)?.sync_all());
-        Ok(())
-    }
+    let draft = Draft::beside(path)?;
+    keep_owner(draft.as_file(), &old)?;
+    draft.write(bytes)
 }
 
 /// Only root can give a file away. Anybody else keeps at least its group.

@@ -10,11 +10,12 @@ use std::{
 use hyper::StatusCode;
 use sentinel_nostd::{Clock, Owner, RuleKind};
 
-use super::{intent::out_of_date, row::Standing, save::Draft};
+use super::{intent::out_of_date, row::Standing, save};
 use crate::{
     RuleError, RuleFile, Sentinel,
-    dashboard::{Denial, lock},
+    dashboard::Denial,
     rule_set::{FileKind, edit::RuleText},
+    sync::lock,
 };
 
 /// What has been pushed to an instance that watches no file. The instance keeps it, so that the
@@ -120,7 +121,7 @@ impl Editable {
             return Ok(());
         };
         // What is likely to fail comes first: writing, then loading. Only the rename is left after them.
-        let draft = Draft::write(file.path(), new.bytes()).map_err(|error| unsaved(file, error))?;
+        let draft = save::draft(file.path(), new.bytes()).map_err(|error| unsaved(file, error))?;
         sentinel.watches()[*place].rewrite(sentinel, || {
             load()?;
             let saved = match file.read_bytes() {
