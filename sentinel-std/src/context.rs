@@ -26,7 +26,7 @@ impl Caller {
     }
 
     /// The names in `context`, and the thread's for those that it leaves out.
-    #[inline]
+    #[inline(always)]
     fn of_call(context: &sentinel_nostd::Context<'_>) -> Self {
         let name = |given: Option<&str>, of: fn(&Self) -> &Option<Name>| match given {
             Some(text) => Some(Name::new(text)),
@@ -43,7 +43,7 @@ impl Caller {
     #[inline(always)]
     fn lend<R>(&self, work: impl FnOnce() -> R) -> R {
         let _names = SetHasNames::to(self.has_names());
-        CALLER.set(self, work)
+        if self.has_names() { CALLER.set(self, work) } else { work() }
     }
 }
 
@@ -184,12 +184,12 @@ pub struct ThreadAmbient;
 impl Ambient for ThreadAmbient {
     type Saved = Context;
 
-    #[inline]
+    #[inline(always)]
     fn save() -> Option<Context> {
         (Self::has_names() || Self::parent().is_some()).then(Context::current)
     }
 
-    #[inline]
+    #[inline(always)]
     fn resume<R>(saved: Option<&Context>, work: impl FnOnce() -> R) -> R {
         const NONE: &Context =
             &Context { caller: Caller { entrance: None, origin: None }, parent: None };

@@ -87,27 +87,21 @@ impl<'s, C: Clock, S: Storage, H: Hooks> Call<'s, '_, C, S, H> {
     ) -> Result<Reservation<'s, C, S, H>, Unreserved<Asking<S>>> {
         let Self { sentinel, described } = self;
         let earlier = answered.map(|answered| sentinel.take_in(answered));
-        match sentinel.admit(described, Mode::Queue, Tokens::Report) {
-            Ok(admitted) => Ok(Reservation::new(sentinel, admitted)),
-            Err(shortage) if shortage.is_shortage::<S>() => self.start_asking(shortage, earlier),
-            Err(refusal) => Err(Unreserved::Refused(refusal)),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn start_asking(
-        self,
-        shortage: Refusal,
-        earlier: Option<Inquiry>,
-    ) -> Result<Reservation<'s, C, S, H>, Unreserved<Asking<S>>> {
-        let (sentinel, mut admitted) = (self.sentinel, Admitted::BLANK);
-        let call = (&self.described, Mode::Queue);
-        match sentinel.ask_once(call, shortage, earlier, &mut admitted, S::TokenSource::ask) {
-            Step::Asked(inquiry, asking) => Err(Unreserved::Waiting(TokenWait { asking, inquiry })),
-            Step::Decided(Ok(())) => Ok(Reservation::new(sentinel, admitted)),
-            Step::Decided(Err(refusal)) => Err(Unreserved::Refused(refusal)),
-        }
+        let admitted = match sentinel.admit(described, Mode::Queue, Tokens::Report) {
+            Ok(admitted) => admitted,
+            Err(shortage) if shortage.is_shortage::<S>() => {
+                // Copies, so that the usual call's own stay in registers.
+                let (call, mut apart) = ((&{ described }, Mode::Queue), Admitted::BLANK);
+                match sentinel.ask_once(call, shortage, earlier, &mut apart, S::TokenSource::ask) {
+                    Step::Asked(inquiry, asking) => {
+                        return Err(Unreserved::Waiting(TokenWait { asking, inquiry }));
+                    }
+                    Step::Decided(answer) => answer.map(|()| apart).map_err(Unreserved::Refused)?,
+                }
+            }
+            Err(refusal) => return Err(Unreserved::Refused(refusal)),
+        };
+        Ok(Reservation::new(sentinel, admitted))
     }
 }
 
@@ -149,6 +143,8 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
     }
 
     /// Puts the call's next question with `ask`, unless the call can be decided without.
+    #[cold]
+    #[inline(never)]
     fn ask_once<A>(
         &self,
         (call, mode): (&Description<'_>, Mode),
