@@ -11,7 +11,7 @@ use axum::{Router, body::Body, extract::ConnectInfo, http::Request, routing::get
 use futures_util::FutureExt;
 use harness::{Figures, median};
 use http_body_util::BodyExt;
-use sentinel_std::{Rule, Sentinel, http::HttpLayer, rules};
+use sentinel_std::{Owner, Rule, RuleSet, Sentinel, http::HttpLayer, rules};
 use tower::{Service, layer::util::Identity};
 use tower_governor::{GovernorLayer, governor::GovernorConfigBuilder};
 
@@ -32,6 +32,8 @@ pub fn measure() -> Result<Figures, Box<dyn Error>> {
         bare.clone(),
         bare.clone().layer(Identity::new()),
         bare.clone().layer(HttpLayer::server(&sentinel)),
+        bare.clone().layer(HttpLayer::server(&with_gateway_rules(1)?)),
+        bare.clone().layer(HttpLayer::server(&with_gateway_rules(10_000)?)),
         bare.layer(GovernorLayer::new(governor.ok_or("tower_governor refused its settings")?)),
     ]
     // As `axum::serve` does. Without it, axum builds a route's layers again for each request.
@@ -40,15 +42,27 @@ pub fn measure() -> Result<Figures, Box<dyn Error>> {
     time_round(&mut apps, 0);
     let rounds: Vec<_> = (0..ROUNDS).map(|round| time_round(&mut apps, round)).collect();
     let mut figures = Figures::default();
-    let mut add = |name, figure: fn([f64; 4]) -> f64| {
+    let mut add = |name, figure: fn([f64; 6]) -> f64| {
         figures.add(name, median(&rounds.iter().copied().map(figure).collect::<Vec<_>>()));
     };
     add("request_ns", |[bare, ..]| bare);
     add("empty_layer_ns", |[bare, empty, ..]| empty - bare);
-    add("layer_ns", |[bare, _, ours, _]| ours - bare);
+    add("layer_ns", |[bare, _, ours, ..]| ours - bare);
+    add("gateway_layer_ns", |[bare, .., one, _, _]| one - bare);
+    add("gateway_layer_10k_ns", |[bare, .., many, _]| many - bare);
     add("tower_governor_ns", |[bare, .., peer]| peer - bare);
-    add("layer_vs_tower_governor", |[bare, _, ours, peer]| (peer - bare) / (ours - bare));
+    add("layer_vs_tower_governor", |[bare, _, ours, .., peer]| (peer - bare) / (ours - bare));
     Ok(figures)
+}
+
+/// The same limit as a gateway rule, on each of `routes` routes.
+fn with_gateway_rules(routes: usize) -> Result<Sentinel, Box<dyn Error>> {
+    let names = (1..routes).map(|route| format!("/{route}")).chain(["/ok".into()]);
+    let rule = |name| format!(r#"{{"resource": "{name}", "count": {LIMIT}, "paramItem": {{}}}}"#);
+    let text = format!(r#"{{"gatewayFlow": [{}]}}"#, Vec::from_iter(names.map(rule)).join(","));
+    let sentinel = Sentinel::new();
+    sentinel.load_set(Owner::Source(0), &RuleSet::from_json(&text)?)?;
+    Ok(sentinel)
 }
 
 /// Each round starts with another app.
