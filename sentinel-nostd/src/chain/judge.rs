@@ -1,8 +1,10 @@
 //! The chain itself: a call's way through the slots, under its resource's lock.
 
-use super::{Installed, Needs, Sentinel, Shard, Spec, detour::detour, installed::count_refusal};
+use super::{
+    Installed, Member, Needs, Sentinel, Shard, Spec, detour::detour, installed::count_refusal,
+};
 use crate::{
-    node::Link,
+    node::{Bank, Link},
     rule::{PackedId, RuleKind},
     slots::{
         Attempt, Denial, Engine, Pause, Refusal, Site,
@@ -32,6 +34,9 @@ impl<O: Observer> Errands<O> {
         Self { slot_verdict, events: Events::new(), stray: None, system_refusal: None }
     }
 }
+
+/// The system rules and the node of all inbound calls, with their lock held.
+type Inbound<'a> = (&'a mut System, &'a Node);
 
 /// Some of a resource's rules, and what follows them in the chain.
 pub(super) struct Stretch<'a, S: Storage, Filter> {
@@ -66,6 +71,8 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         verdict
     }
 
+    /// Does any upkeep, selects the call's nodes, asks the rules in order, and counts the call.
+    ///
     /// With the inbound node's lock held too, one reading of the live bank serves for all rules.
     #[inline(never)]
     fn run_slots(
@@ -74,7 +81,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         meter: &Meter<S>,
         call: &mut Attempt<'_>,
         mut errands: Option<&mut Errands<H::Observer>>,
-        inbound: Option<&mut (&mut System, &Node)>,
+        inbound: Option<&mut Inbound<'_>>,
     ) -> Result<(), Refusal> {
         let mut inbound = inbound.filter(|_| S::FEATURES.system);
         let place = Self::locate(call.resource.slot()).1;
@@ -82,23 +89,13 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         let live = self.live_bank();
         let has_settled = member.settle(banks, tables, live);
         if call.may_pause::<S>() && (has_settled || !meter.node.is_current(call.now)) {
-            if !has_settled {
-                meter.catch_up(call.now, Self::HZ);
-            }
-            call.pause = Pause::Taken;
+            Self::pause_for_upkeep(call, meter, has_settled);
             return Ok(());
         }
         tables.note_use(call.now);
         let rules = member.bank.of_mut(banks).items_mut();
         let mut site = Site { engine: self, tables, node: meter.catch_up(call.now, Self::HZ) };
-
-        if call.request.caller.is_some() || !member.default_context.is_unsplit() {
-            let before = member.default_context;
-            select::select(call, &mut site, &mut member.default_context, member.bank);
-            if member.default_context != before {
-                member.summarize(rules, site.tables.states.items());
-            }
-        }
+        select_nodes(member, rules, call, &mut site);
 
         let (afterwards, events) = match errands.as_deref_mut() {
             Some(errands) if Self::HAS_HOOKS => (errands.slot_verdict, &mut errands.events),
@@ -111,41 +108,22 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
                 .and_then(|()| system.judge(live, (node, call.weight()), call.now, Self::HZ));
         }
         if verdict.is_ok() {
-            verdict = if Self::HAS_DETOURS && member.needs.has(Needs::DETOUR) {
-                detour((member, rules, first), call, &mut site, afterwards, events)
-            } else {
-                let afterwards = if Self::HAS_DETOURS {
-                    afterwards
-                } else {
-                    member.forced.verdict().and(afterwards)
-                };
-                let stretch =
-                    Stretch { rules, first, end: Link::NONE, applies: |_: &_| true, afterwards };
-                stretch.judge(call, &mut site, events)
-            };
+            verdict = Self::judge_rest((member, rules, first), call, &mut site, afterwards, events);
         }
-
+        // A call that paused, or that must ask for tokens, comes again and is counted then.
         if S::MASKS_INTERRUPTS && call.pause == Pause::Taken {
             return Ok(());
         }
         if verdict.is_err_and(|refusal| refusal.is_shortage::<S>()) {
             return verdict;
         }
+
         let arrival = statistics::arrive(call, &site, verdict.is_ok());
-        let mut system_refusal = None;
-        if let Some(refusal) = verdict.err().filter(|_| S::FEATURES.dry_run) {
-            match refusal.kind() {
-                Some(RuleKind::System) => system_refusal = Some(refusal.packed_rule()),
-                _ => count_refusal(rules, member.first_rule(), refusal.packed_rule()),
-            }
-        }
+        let mut system_refusal = blame(rules, member, verdict);
         if let Some((system, node)) = inbound {
             node.arrive(arrival);
             if verdict.is_ok() {
-                system.spend();
-                if S::FEATURES.dry_run && system.has_dry_runs(live) {
-                    system_refusal = self.try_system_rules(call, live, events);
-                }
+                system_refusal = self.pass_system(system, call, live, events);
             }
         }
         if let Some(errands) = errands {
@@ -155,9 +133,84 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         verdict
     }
 
+    /// Where the lock masks interrupts, taking over new rules or turning the buckets is enough for one hold.
+    #[inline(always)]
+    fn pause_for_upkeep(call: &mut Attempt<'_>, meter: &Meter<S>, has_settled: bool) {
+        if !has_settled {
+            meter.catch_up(call.now, Self::HZ);
+        }
+        call.pause = Pause::Taken;
+    }
+
+    /// Asks the rules from `first` on: hot-parameter rules, flow rules and breakers.
+    #[inline(always)]
+    fn judge_rest(
+        (member, rules, first): (&Member, &mut [Installed<S>], Link),
+        call: &mut Attempt<'_>,
+        site: &mut Site<'_, Self>,
+        afterwards: Result<(), Refusal>,
+        events: &mut Events<H::Observer>,
+    ) -> Result<(), Refusal> {
+        if Self::HAS_DETOURS && member.needs.has(Needs::DETOUR) {
+            return detour((member, rules, first), call, site, afterwards, events);
+        }
+        let afterwards =
+            if Self::HAS_DETOURS { afterwards } else { member.forced.verdict().and(afterwards) };
+        let stretch = Stretch { rules, first, end: Link::NONE, applies: |_: &_| true, afterwards };
+        stretch.judge(call, site, events)
+    }
+
+    /// Lets the system rules spend for an admitted call. Returns the dry run that would have refused it.
+    #[inline(always)]
+    fn pass_system(
+        &self,
+        system: &mut System,
+        call: &mut Attempt<'_>,
+        live: Bank,
+        events: &mut Events<H::Observer>,
+    ) -> Option<PackedId> {
+        system.spend();
+        if S::FEATURES.dry_run && system.has_dry_runs(live) {
+            return self.try_system_rules(call, live, events);
+        }
+        None
+    }
+
     pub(crate) const HAS_HOOKS: bool = !(H::Slot::IS_EMPTY && H::Observer::IS_EMPTY);
     /// Without these, a forced breaker is the only thing out of the ordinary, and needs no second chain.
     const HAS_DETOURS: bool = S::FEATURES.dry_run || S::HAS_PATTERNS;
+}
+
+/// Finds the call's context and origin nodes.
+#[inline(always)]
+fn select_nodes<E: Engine>(
+    member: &mut Member,
+    rules: &[Installed<E::Storage>],
+    call: &mut Attempt<'_>,
+    site: &mut Site<'_, E>,
+) {
+    if call.request.caller.is_some() || !member.default_context.is_unsplit() {
+        let before = member.default_context;
+        select::select(call, site, &mut member.default_context, member.bank);
+        if member.default_context != before {
+            member.summarize(rules, site.tables.states.items());
+        }
+    }
+}
+
+/// Counts a refusal on its rule. A system rule is under another lock, so that one is returned instead.
+#[inline(always)]
+fn blame<S: Storage>(
+    rules: &mut [Installed<S>],
+    member: &Member,
+    verdict: Result<(), Refusal>,
+) -> Option<PackedId> {
+    let refusal = verdict.err().filter(|_| S::FEATURES.dry_run)?;
+    if refusal.kind() == Some(RuleKind::System) {
+        return Some(refusal.packed_rule());
+    }
+    count_refusal(rules, member.first_rule(), refusal.packed_rule());
+    None
 }
 
 /// Asks the rules that come before the system slot, and moves `link` past them.
