@@ -9,6 +9,30 @@ use core::{future, time::Duration};
 use crate::rule::{Key, Millis};
 
 /// A way to a token server. It must answer within its own deadline, less [`TokenRequest::waited`].
+///
+/// ```
+/// use core::future::{Ready, ready};
+/// use sentinel_nostd::{Features, Sizes, capacity, secs, tokens::{TokenAnswer, TokenRequest, TokenSource}};
+///
+/// struct Backhaul;
+///
+/// impl TokenSource for Backhaul {
+///     type Asking = Ready<TokenAnswer>;
+///
+///     fn ask(&self, request: &TokenRequest<'_>) -> Self::Asking {
+///         ready(self.ask_blocking(request))
+///     }
+///
+///     fn ask_blocking(&self, _: &TokenRequest<'_>) -> TokenAnswer {
+///         // With a link, send the request and answer `Granted` or `Denied`.
+///         TokenAnswer::Unavailable { clients: 20, ask_after: secs(5) }
+///     }
+/// }
+///
+/// capacity! {
+///     struct Gateway(Sizes::SMALL, Features::BASIC) asks Backhaul;
+/// }
+/// ```
 pub trait TokenSource {
     #[doc(hidden)]
     const EXISTS: bool = true;

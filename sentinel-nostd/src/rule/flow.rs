@@ -176,6 +176,19 @@ impl<'a> Rule<'a> {
 
 impl<'a> FlowBuilder<'a, shape::Rate> {
     /// Makes the limit strict: no span of length `period` ever holds more than the count.
+    ///
+    /// ```
+    /// # use sentinel_nostd::{MockClock, Rule, Sentinel, Small, ms, rules, secs};
+    /// # let sentinel = Sentinel::<_, Small>::new(MockClock::new());
+    /// sentinel.load(&rules![Rule::rate("plain", 10), Rule::rate("strict", 10).per(secs(1))])?;
+    /// let burst = |name| (0..50).filter(|_| sentinel.named(name).check().is_ok()).count();
+    ///
+    /// sentinel.clock().set(ms(499));
+    /// assert_eq!((burst("plain"), burst("strict")), (10, 10));
+    /// sentinel.clock().set(ms(1000));
+    /// assert_eq!((burst("plain"), burst("strict")), (10, 0));
+    /// # Ok::<(), sentinel_nostd::LoadError>(())
+    /// ```
     pub const fn per(self, period: Duration) -> FlowBuilder<'a, shape::Period> {
         self.with(FlowLimit::Strict { period: Millis::of(period) })
     }

@@ -146,6 +146,22 @@ impl Denial {
 }
 
 /// A refused call: by which rule, why, and when to try again. It has used up nothing.
+///
+/// ```
+/// # use sentinel_nostd::{Cause, MockClock, Rule, RuleKind, Sentinel, Small, rules, secs};
+/// # let sentinel = Sentinel::<_, Small>::new(MockClock::new());
+/// sentinel.load(&rules![Rule::rate("sms", 1)])?;
+/// sentinel.named("sms").check()?;
+///
+/// let refusal = sentinel.named("sms").check().unwrap_err();
+/// assert_eq!((refusal.cause(), refusal.kind()), (Cause::Rate, Some(RuleKind::Flow)));
+/// assert_eq!(refusal.retry_after(), Some(secs(1)));
+/// assert_eq!(
+///     refusal.to_string(),
+///     "refused by Sentinel: the rate is used up (flow, rule 0 of the program); retry in 1000 ms"
+/// );
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Refusal {
     /// Packed, so that a refusal is returned in registers. From the lowest byte: the cause, the rule's kind

@@ -31,6 +31,45 @@ pub type SourceResult = Result<RuleSet, Box<dyn Error + Send + Sync>>;
 ///
 /// Each source has a thread of its own, so its methods may block. If one fails or panics, the
 /// source's last good rules stay in force.
+///
+/// ```
+/// use std::sync::mpsc::{self, Receiver};
+///
+/// use sentinel_std::{RuleSet, RuleSource, Sentinel, SourceResult};
+///
+/// /// Rules that another part of the program receives.
+/// struct Pushed {
+///     latest: String,
+///     updates: Receiver<String>,
+/// }
+///
+/// impl RuleSource for Pushed {
+///     fn name(&self) -> String {
+///         "pushed rules".into()
+///     }
+///
+///     fn read(&mut self) -> SourceResult {
+///         if let Some(text) = self.updates.try_iter().last() {
+///             self.latest = text;
+///         }
+///         Ok(RuleSet::from_json(&self.latest)?)
+///     }
+///
+///     fn poll(&mut self) -> Option<SourceResult> {
+///         self.latest = self.updates.try_recv().ok()?;
+///         Some(self.read())
+///     }
+/// }
+///
+/// let (push, updates) = mpsc::channel();
+/// let source = Pushed { latest: r#"{"flow": []}"#.into(), updates };
+/// let sentinel = Sentinel::builder().source(source).build()?;
+///
+/// push.send(r#"{"flow": [{"resource": "orders", "count": 100}]}"#.into())?;
+/// sentinel.reload()?;
+/// assert_eq!(sentinel.sources()[0].rules, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait RuleSource: Any + Send {
     /// What logs and [`SourceStatus`] call it. Leave passwords out.
     fn name(&self) -> String;

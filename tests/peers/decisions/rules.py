@@ -1,4 +1,4 @@
-"""Random rules. Each function stays clear of the rows of docs/rules.md's differences that it names."""
+"""Random rules. Each function stays clear of the rows of docs/java.md's differences that it names."""
 
 from __future__ import annotations
 
