@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use sentinel_nostd::{DEFAULT_CONTEXT, Parent, storage::Ambient};
 
-use crate::Name;
+use crate::heap::Name;
 
 /// What every call reads. It has no destructor, so reaching it costs no check.
 struct Frame {

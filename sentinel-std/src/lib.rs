@@ -72,7 +72,6 @@ pub use context::Context;
 pub use events::Tracer;
 #[doc(hidden)]
 pub use heap::Heap;
-use heap::Name;
 pub use instance::{Engine, Sentinel};
 #[cfg(feature = "prometheus")]
 pub use metrics::PROMETHEUS_CONTENT_TYPE;

@@ -47,6 +47,7 @@ impl<'a> Context<'a> {
 
     /// Whether an entrance or an origin is given.
     #[inline(always)]
+    #[doc(hidden)]
     pub const fn has_names(&self) -> bool {
         self.entrance.is_some() || self.origin.is_some()
     }

@@ -1,8 +1,8 @@
 //! Where an instance keeps its tables, and how it locks them.
 //!
 //! Firmware picks a preset such as [`Small`], or sizes its own with [`capacity!`](crate::capacity).
-//! `sentinel-std` runs the same engine on tables that grow. The traits for that are hidden: they are no part
-//! of the API, and can change in any release.
+//! `sentinel-std` runs the same engine on tables that grow. `Storage` and the other traits for that are
+//! hidden: they are no part of the API, and can change in any release. Generic code bounds by [`Capacity`].
 
 mod ambient;
 #[doc(hidden)]
@@ -29,10 +29,11 @@ pub use {
     tables::{KeyHasher, List, Map, Maybe, Name, Names, ResourceKey, Row, Shards},
 };
 
-/// The tables and the lock of an instance. Name it as a bound; [`capacity!`](crate::capacity) implements it.
+/// The tables and the lock of an instance.
 ///
 /// Resources live in shards. Each shard has one lock, and the rules, nodes and keys of its resources.
 /// Firmware has one shard with every resource; a server has a shard for each.
+#[doc(hidden)]
 pub trait Storage: Sized + 'static {
     /// What is compiled in.
     const FEATURES: Features;

@@ -42,6 +42,7 @@ impl WrittenGroup {
     }
 
     /// An error that names this group with its file and line, for a fault found after reading.
+    #[doc(hidden)]
     pub fn fault(&self, reason: impl fmt::Display) -> RuleError {
         self.site.fault(Some(self.name()), None, reason)
     }
@@ -64,6 +65,7 @@ impl WrittenRule {
     }
 
     /// What it keeps a count for, in plain words, if it is a gateway rule.
+    #[doc(hidden)]
     pub fn gateway_keys(&self) -> Option<String> {
         self.meaning.selector.as_deref().map(Selector::keys)
     }

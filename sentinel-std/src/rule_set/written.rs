@@ -74,6 +74,7 @@ impl WrittenRule {
     }
 
     /// An error that names this rule with its file and line, for a fault found after reading.
+    #[doc(hidden)]
     pub fn fault(&self, field: Option<&str>, reason: impl fmt::Display) -> RuleError {
         self.site.fault(self.rule().resource(), field, reason)
     }

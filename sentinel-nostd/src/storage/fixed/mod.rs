@@ -13,7 +13,7 @@ pub use tables::{HashTable, OneShard};
 
 use super::{Empty, Storage};
 
-/// A [`Storage`] that is all inline, so that an instance can be a `static`.
+/// Storage that is all inline, so that an instance can be a `static`.
 pub trait Capacity: Storage<Names: Empty, Hasher: Reseed> + Empty {}
 
 /// Defines a [`Capacity`] from [`Sizes`](crate::Sizes) and [`Features`](crate::Features).
