@@ -163,7 +163,7 @@ impl Cgroups {
         let mut times = fields.skip(11).map(|ticks| ticks.parse::<u64>().ok());
         let times = times.next().flatten().zip(times.next().flatten());
         let (user, system) = times.ok_or_else(|| malformed(&path))?;
-        Ok(Duration::from_millis((user + system) * PROCESS_TICK_MS))
+        Ok(Duration::from_millis(user.saturating_add(system).saturating_mul(PROCESS_TICK_MS)))
     }
 }
 

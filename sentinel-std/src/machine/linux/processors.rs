@@ -4,11 +4,11 @@ use std::{io, ops::RangeInclusive, path::Path};
 
 use super::{malformed, read};
 
-/// Their time since boot, in the kernel's ticks.
+/// Their time since boot, in the kernel's ticks. Each of its counters can fill 64 bits.
 pub(super) struct Processors {
     pub count: usize,
-    busy: u64,
-    idle: u64,
+    busy: u128,
+    idle: u128,
 }
 
 impl Processors {
@@ -28,8 +28,11 @@ impl Processors {
         let lines = stat.lines().filter_map(|line| line.strip_prefix("cpu")?.split_once(' '));
         let mut sum = Self { count: 0, busy: 0, idle: 0 };
         for (_, times) in lines.filter(|(number, _)| number.parse().is_ok_and(&is_wanted)) {
-            let times: Vec<u64> =
-                times.split_whitespace().map_while(|time| time.parse().ok()).collect();
+            let times: Vec<u128> = times
+                .split_whitespace()
+                .map_while(|time| time.parse::<u64>().ok())
+                .map(u128::from)
+                .collect();
             // Guests' time, which follows, is already part of `user` and `nice`.
             let [user, nice, system, idle, iowait, irq, softirq, steal, ..] = times[..] else {
                 return None;

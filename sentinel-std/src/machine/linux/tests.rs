@@ -237,3 +237,19 @@ fn the_load_is_the_last_minutes() {
     let mut meter = LoadMeter::open(machine.root.path()).unwrap();
     assert_eq!(meter.measure(machine.now).unwrap(), Some(3.52));
 }
+
+#[test]
+fn counters_that_fill_64_bits_overflow_nothing() {
+    let most = u64::MAX;
+    let mut machine = Machine::new("", "");
+    machine.set_busy_and_idle([(most - 30, most - 10); 4]);
+    let meter = &mut machine.open().unwrap();
+    machine.set_busy_and_idle([(most, most); 4]);
+    assert_eq!(machine.percent(meter), Some(75.0));
+
+    let mut machine = Machine::new("3 2 0:1 / /cpu rw - cgroup cgroup rw,cpu\n", "4:cpu:/\n");
+    machine.set_v1_quota("cpu", 25_000);
+    machine.write("proc/self/stat", &format!("7 (app) S 1 1 1 0 -1 0 0 0 0 0 {most} {most} 0\n"));
+    let meter = &mut machine.open().unwrap();
+    assert_eq!(machine.percent(meter), Some(0.0));
+}
