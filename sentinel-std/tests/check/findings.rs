@@ -24,6 +24,21 @@ fn a_repeated_rule_adds_nothing() {
 }
 
 #[test]
+fn cluster_rules_with_one_id_and_window_count_a_call_twice() {
+    let with = |second: &str| {
+        let shared = "resource: a, paramIdx: 0, count: 5, clusterMode: true";
+        format!(
+            "paramFlow:\n- {{{shared}, clusterConfig: {{flowId: 1}}}}\n- {{{shared}, {second}}}"
+        )
+    };
+    let twice = "paramFlow[0] on line 2 also meets counts twice";
+    finds(&with("clusterConfig: {flowId: 1, thresholdType: 1}"), twice);
+    for apart in ["clusterConfig: {flowId: 2}", "durationInSec: 60, clusterConfig: {flowId: 1}"] {
+        assert_eq!(findings(&with(apart)), [""; 0]);
+    }
+}
+
+#[test]
 fn a_limit_behind_a_tighter_one_is_never_reached() {
     let never = "warning: its limit is never reached: flow[1] on line 3 is tighter";
     finds("flow:\n- {resource: a, count: 9, limitApp: app}\n- {resource: a, count: 5}", never);

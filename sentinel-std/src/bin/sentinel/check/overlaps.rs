@@ -1,10 +1,10 @@
-//! Rules that never apply because of another rule.
+//! Rules that never apply, or not as written, because of another rule.
 
 use std::{collections::BTreeMap, ptr};
 
 use sentinel_std::{
     Decimal, Rule, RuleKind, RuleSet,
-    rule::{Access, Callers, FlowLimit, FlowRule, KeyLimit, KeyRule, Scope, SystemRule},
+    rule::{Access, Callers, FlowLimit, FlowRule, KeyLimit, KeyRule, Millis, Scope, SystemRule},
     rule_set::{Reach, WrittenRule},
 };
 
@@ -37,12 +37,21 @@ impl<'a> Overlaps<'a> {
     pub fn of(&self, written: &'a WrittenRule) -> Vec<Finding> {
         let (rule, group) = (written.rule(), &self.groups[&group_of(written)]);
         let name = |other: &WrittenRule| name_of(other, written);
-        let mut earlier = group.iter().take_while(|other| !ptr::eq(**other, written));
-        if let Some(same) = earlier.find(|other| other.rule() == rule) {
+        let earlier = || group.iter().take_while(|other| !ptr::eq(**other, written));
+        if let Some(same) = earlier().find(|other| other.rule() == rule) {
             return vec![Finding::Warning(format!("adds nothing: it repeats {}", name(same)))];
         }
         let enforced = || group.iter().filter(|other| !other.rule().is_dry_run());
         let mut warnings = Vec::new();
+        if let Some(count) = fleet_count(&rule) {
+            let same = earlier().find(|other| fleet_count(&other.rule()) == Some(count));
+            warnings.extend(same.map(|same| {
+                format!(
+                    "a call that {} also meets counts twice: give each its own flowId",
+                    name(same)
+                )
+            }));
+        }
         if let Rule::System(rule) = rule {
             for (index, (what, limit)) in system_limits(&rule).into_iter().enumerate() {
                 let lower = enforced().find(|other| {
@@ -109,6 +118,24 @@ fn name_of(other: &WrittenRule, subject: &WrittenRule) -> String {
     let file = other.file().filter(|&file| Some(file) != subject.file());
     let file = file.map(|file| format!(" of {}", file.display())).unwrap_or_default();
     format!("{} on line {}{file}", other.place(), other.line())
+}
+
+/// The id and the window that a token server counts a rule's calls under.
+fn fleet_count(rule: &Rule<'_>) -> Option<(u64, Millis)> {
+    let cluster = rule.cluster().filter(|_| !rule.is_dry_run())?;
+    let period = match rule {
+        Rule::Flow(rule) => match rule.limit {
+            FlowLimit::Strict { period } => return Some((cluster.id, period)),
+            FlowLimit::Paced { period, .. } => period,
+            _ => Millis::SECOND,
+        },
+        Rule::HotParam(rule) => match rule.policy.limit {
+            KeyLimit::Tokens { period, .. } | KeyLimit::Paced { period, .. } => period,
+            KeyLimit::Concurrency => Millis::SECOND,
+        },
+        _ => return None,
+    };
+    Some((cluster.id, if period == Millis::SECOND { cluster.window } else { period }))
 }
 
 fn system_limits(rule: &SystemRule) -> [(&'static str, Option<Decimal>); 5] {
