@@ -51,6 +51,8 @@ fn a_malformed_address_is_an_error_that_hides_the_password() {
             .to_string()
             .contains("host:port")
     );
+    let mistaken = TokenClient::token_server("redis://:hunter2@127.0.0.1:1").connect();
+    assert!(!mistaken.unwrap_err().to_string().contains("hunter2"));
     let blank = TokenClient::token_server("127.0.0.1:1").namespace(" ").connect();
     assert!(blank.unwrap_err().to_string().contains("namespace"));
 }

@@ -4,12 +4,14 @@ mod away;
 mod firmware;
 mod java;
 mod layers;
+mod link;
 mod pools;
 mod redis_rules;
 mod redis_server;
 mod redis_tokens;
 mod script;
 mod shares;
+mod slow_redis;
 
 use std::{
     thread,

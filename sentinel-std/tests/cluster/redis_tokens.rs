@@ -166,6 +166,22 @@ fn a_password_is_sent_and_a_wrong_one_is_an_error() {
     }
 }
 
+#[test]
+#[ignore = "needs redis-server; .ci/run runs it"]
+fn a_password_that_the_server_repeats_is_not_passed_on() {
+    let redis = RedisServer::start(&["--rename-command", "AUTH", ""]);
+    let url = format!("redis://:hunter2@127.0.0.1:{}", redis.port);
+    let error = match TokenClient::redis(&url).connect() {
+        Err(error) => error.to_string(),
+        Ok(slow_to_start) => {
+            let error = || slow_to_start.status().error.unwrap_or_default();
+            eventually(|| error().contains("AUTH"));
+            error()
+        }
+    };
+    assert!(error.contains("unknown command") && !error.contains("hunter2"), "{error}");
+}
+
 /// Trusted roots come from the environment, so the client runs in a second process.
 #[test]
 #[ignore = "needs redis-server; .ci/run runs it"]

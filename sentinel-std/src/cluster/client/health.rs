@@ -85,6 +85,7 @@ impl Health {
     }
 
     /// How long the outage under way has lasted.
+    #[cfg(feature = "redis")]
     pub fn outage(&self) -> Option<Duration> {
         self.outages().current.as_ref().map(|(since, _)| since.elapsed())
     }

@@ -3,13 +3,14 @@
 use std::{
     cell::RefCell,
     convert::Infallible,
+    pin::pin,
     rc::Rc,
     sync::{self, Arc},
     time::{Duration, Instant},
 };
 
 use tokio::{
-    sync::{Semaphore, mpsc},
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     task,
     time::{sleep, timeout, timeout_at},
 };
@@ -42,7 +43,8 @@ pub(in crate::cluster) struct Question {
     #[cfg_attr(not(feature = "token-server"), expect(dead_code))]
     pub may_wait: bool,
     pub unspent: Lot,
-    pub unreported: Vec<(u64, Millis)>,
+    /// Each amount with the time until which it counts.
+    pub unreported: Vec<(u64, Instant)>,
     pub share_left: u64,
 }
 
@@ -55,7 +57,10 @@ impl Question {
             Key::Signed(number) => Some((number.to_string().into(), true)),
             Key::Bytes(bytes) => Some((bytes.into(), false)),
         };
-        let (unreported, share_left) = (request.unreported.to_vec(), request.share_left(clients));
+        let until = |left: Millis| Instant::now() + Duration::from_millis(left.0.into());
+        let unreported =
+            request.unreported.iter().map(|&(tokens, left)| (tokens, until(left))).collect();
+        let share_left = request.share_left(clients);
         Self { quota, key, needed, wanted, may_wait, unspent, unreported, share_left }
     }
 }
@@ -95,9 +100,12 @@ pub(in crate::cluster) trait Server: 'static {
     async fn ask(
         &self,
         connection: Self::Connection,
-        question: Question,
+        question: &Question,
         health: &Health,
     ) -> Result<TokenAnswer, Fault>;
+
+    /// Told of each answer, and whether its caller was still there to hear it.
+    fn note_answered(&self, _: &Question, _is_heard: bool) {}
 
     async fn leave(&self, _: Self::Connection) {}
 }
@@ -128,23 +136,33 @@ pub(super) async fn serve<S: Server>(
 impl<S: Server> Link<S> {
     async fn answer_all(self: Rc<Self>, mut questions: mpsc::Receiver<Posted>) {
         let places = Arc::new(Semaphore::new(MOST_OUT));
-        while let Some(Posted { question, due, reply }) = questions.recv().await {
-            let (link, place) = (Rc::clone(&self), Arc::clone(&places).acquire_owned().await);
-            let Some(connection) = link.connection.borrow().clone() else { continue };
+        while let Some(posted) = questions.recv().await {
+            let Ok(place) = Arc::clone(&places).acquire_owned().await else { return };
+            let Some(connection) = self.connection.borrow().clone() else { continue };
             // Tokens granted to a caller that has gone would be lost.
-            if reply.is_closed() || Instant::now() >= due {
-                continue;
+            if !posted.reply.is_closed() && Instant::now() < posted.due {
+                task::spawn_local(Rc::clone(&self).answer(connection, posted, place));
             }
-            task::spawn_local(async move {
-                let _place = place;
-                match timeout_at(due.into(), link.server.ask(connection, question, &link.health))
-                    .await
-                {
-                    Ok(Ok(answer)) => drop(reply.send(answer)),
-                    Ok(Err(fault)) => link.health.mark_down(fault.cause),
-                    Err(_) => {}
+        }
+    }
+
+    async fn answer(
+        self: Rc<Self>,
+        connection: S::Connection,
+        Posted { question, due, reply }: Posted,
+        place: OwnedSemaphorePermit,
+    ) {
+        let mut asking = pin!(self.server.ask(connection, &question, &self.health));
+        match timeout_at(due.into(), &mut asking).await {
+            Ok(Ok(answer)) => self.server.note_answered(&question, reply.send(answer).is_ok()),
+            Ok(Err(fault)) => self.health.mark_down(fault.cause),
+            Err(_) => {
+                drop((reply, place));
+                // Only the answer shows whether the server has counted the question's report.
+                if !question.unreported.is_empty() && matches!(patiently(asking).await, Ok(Ok(_))) {
+                    self.server.note_answered(&question, false);
                 }
-            });
+            }
         }
     }
 

@@ -34,11 +34,10 @@ impl TokenClient {
         TokenClientBuilder::new(move |settings| {
             let parts = address
                 .rsplit_once(':')
-                .filter(|(host, _)| !host.is_empty() && !host.contains('/'));
+                .filter(|(host, _)| !host.is_empty() && !host.contains(['/', '@']));
             if parts.is_none_or(|(_, port)| port.parse::<u16>().is_err()) {
-                return Err(ConnectError(format!(
-                    "the token server's address {address:?} must be host:port"
-                )));
+                // It is not repeated, as it may be a URL with a password.
+                return Err(ConnectError("the token server's address must be host:port".into()));
             }
             settings.start(address.clone(), |namespace| Java {
                 address,
@@ -76,11 +75,11 @@ impl Server for Java {
     async fn ask(
         &self,
         socket: Rc<Socket>,
-        question: Question,
+        question: &Question,
         health: &Health,
     ) -> Result<TokenAnswer, Fault> {
         let (id, rule) = (socket.next_id(), question.quota.id);
-        let Some(request) = frame::request(id, &question) else {
+        let Some(request) = frame::request(id, question) else {
             return Ok(TokenAnswer::Denied {
                 retry_after: None,
                 ask_after: MISSING_RULE,

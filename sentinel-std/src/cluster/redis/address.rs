@@ -130,5 +130,8 @@ pub(super) fn fault(error: RedisError) -> Fault {
             || matches!(error.code(), Some("NOAUTH" | "WRONGPASS" | "NOPERM"));
     let hint =
         if error.code() == Some("MOVED") { "; give it as `RedisAddress::cluster`" } else { "" };
-    Fault { cause: format!("{error}{hint}"), is_misconfigured }
+    // A server that lacks `AUTH` or `HELLO` repeats their arguments, and so the password.
+    let text = error.to_string();
+    let text = text.split(", with args").next().unwrap_or_default();
+    Fault { cause: format!("{text}{hint}"), is_misconfigured }
 }

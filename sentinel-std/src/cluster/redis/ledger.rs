@@ -1,4 +1,4 @@
-//! What Redis last said of each long window, kept to give back if it restarts empty.
+//! A bounded memory of entries for each of Redis's keys, which expire as those do.
 
 use std::{
     collections::HashMap,
@@ -9,23 +9,28 @@ use std::{
 const MOST: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
-/// Each expiry on the server's clock, and the tokens that count until then.
-pub(super) type Counts = Vec<(u64, u64)>;
-
-pub(super) struct Ledger {
-    limits: HashMap<String, (Instant, Counts)>,
+pub(super) struct Ledger<T> {
+    limits: HashMap<String, (Instant, Vec<T>)>,
     swept: Instant,
 }
 
-impl Ledger {
+impl<T: Clone> Ledger<T> {
     pub fn new() -> Self {
         Self { limits: HashMap::new(), swept: Instant::now() }
     }
 
-    pub fn remember(&mut self, key: String, counts: Counts, lifetime: Duration) {
-        if !counts.is_empty() && (self.limits.len() < MOST || self.limits.contains_key(&key)) {
-            self.limits.insert(key, (Instant::now() + lifetime, counts));
+    pub fn remember(&mut self, key: String, entries: Vec<T>, lifetime: Duration) {
+        if !entries.is_empty() && (self.limits.len() < MOST || self.limits.contains_key(&key)) {
+            self.limits.insert(key, (Instant::now() + lifetime, entries));
         }
+    }
+
+    pub fn of(&self, key: &str) -> &[T] {
+        self.limits.get(key).map_or(&[], |(_, entries)| entries)
+    }
+
+    pub fn forget(&mut self, key: &str) {
+        self.limits.remove(key);
     }
 
     pub fn sweep(&mut self) {
@@ -37,7 +42,7 @@ impl Ledger {
         }
     }
 
-    pub fn all(&self) -> Vec<(String, Counts)> {
-        self.limits.iter().map(|(key, (_, counts))| (key.clone(), counts.clone())).collect()
+    pub fn all(&self) -> Vec<(String, Vec<T>)> {
+        self.limits.iter().map(|(key, (_, entries))| (key.clone(), entries.clone())).collect()
     }
 }

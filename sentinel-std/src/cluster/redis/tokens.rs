@@ -11,7 +11,7 @@ use redis::Script;
 use super::{
     RedisAddress,
     address::{Connection, Target, fault},
-    ledger::{Counts, Ledger},
+    ledger::Ledger,
 };
 use crate::{
     cluster::{
@@ -51,6 +51,9 @@ impl TokenClient {
     }
 }
 
+/// An expiry on the server's clock, and the tokens that count until then.
+type Count = (u64, u64);
+
 struct Redis {
     target: Target,
     namespace: String,
@@ -58,7 +61,10 @@ struct Redis {
     take: Script,
     greet: Script,
     restore: Script,
-    ledger: RefCell<Ledger>,
+    /// What Redis last said of each long window, to give back if it restarts empty.
+    ledger: RefCell<Ledger<Count>>,
+    /// Reports that Redis has counted, but that their pools will make again for want of the answer.
+    counted_reports: RefCell<Ledger<(u64, Instant)>>,
     has_greeted: Cell<bool>,
     /// Whether Redis may have lost something that has not been given back.
     is_in_doubt: Cell<bool>,
@@ -76,6 +82,7 @@ impl Redis {
             greet: Script::new(include_str!("greet.lua")),
             restore: Script::new(include_str!("restore.lua")),
             ledger: RefCell::new(Ledger::new()),
+            counted_reports: RefCell::new(Ledger::new()),
             has_greeted: Cell::new(false),
             is_in_doubt: Cell::new(false),
             settles_at: Cell::new(Instant::now()),
@@ -100,9 +107,35 @@ impl Redis {
         self.settles_at.set(self.settles_at.get().max(Instant::now() + time));
     }
 
+    /// The part of a question's report that Redis has not counted, with the milliseconds that each has left.
+    fn news(&self, key: &str, question: &Question, now: Instant) -> Vec<[u64; 2]> {
+        let reports = self.counted_reports.borrow();
+        let live = reports.of(key).iter().filter(|(_, until)| *until > now);
+        let mut counted: u64 = live.map(|(tokens, _)| tokens).sum();
+        let oldest_first = question.unreported.iter().rev().filter(|(_, until)| *until > now);
+        let news = oldest_first.map(|&(tokens, until)| {
+            let repeated = tokens.min(counted);
+            counted -= repeated;
+            [tokens - repeated, (until - now).as_millis() as u64]
+        });
+        news.filter(|[tokens, _]| *tokens > 0).collect()
+    }
+
+    /// Counts this process among the clients. Gives their number, and whether it was missing.
+    async fn check_in(&self, connection: &Connection) -> Result<(u32, bool), Fault> {
+        let mut greet = self.greet.key(self.clients_key());
+        greet.arg(self.client_id).arg(CLIENT_LIFETIME.as_millis() as u64);
+        patiently(greet.invoke_async(&mut connection.clone())).await?.map_err(fault)
+    }
+
     async fn give_back(&self, connection: &Connection) -> Result<(), Fault> {
-        let limits = self.ledger.borrow().all();
+        let (limits, mut checked_in) = (self.ledger.borrow().all(), Instant::now());
         for batch in limits.chunks(256) {
+            // A process that was dropped from the clients meanwhile would start all over again.
+            if checked_in.elapsed() >= Self::HEARTBEAT {
+                checked_in = Instant::now();
+                self.check_in(connection).await?;
+            }
             let restore = batch.iter().map(async |(key, counts)| {
                 self.restore.key(key).arg(counts).invoke_async::<()>(&mut connection.clone()).await
             });
@@ -126,15 +159,14 @@ impl Server for Redis {
         Ok(connection)
     }
 
-    async fn greet(&self, mut connection: Connection, health: &Health) -> Result<Greeting, Fault> {
-        let (start, mut greet) = (Instant::now(), self.greet.key(self.clients_key()));
-        let greet = greet.arg(self.client_id).arg(CLIENT_LIFETIME.as_millis() as u64);
-        let (clients, was_missing): (u32, bool) =
-            patiently(greet.invoke_async(&mut connection)).await?.map_err(fault)?;
+    async fn greet(&self, connection: Connection, health: &Health) -> Result<Greeting, Fault> {
+        let start = Instant::now();
+        let (clients, was_missing) = self.check_in(&connection).await?;
         let round_trip = start.elapsed();
         let (outage, is_forgotten) =
             (health.outage(), self.has_greeted.replace(true) && was_missing);
         self.ledger.borrow_mut().sweep();
+        self.counted_reports.borrow_mut().sweep();
         // A cluster's connection mends itself, so only an outage's length tells of a restart there.
         let is_back = round_trip <= health.deadline && outage.is_some_and(|outage| outage > BLIP);
         if self.is_in_doubt.get() || is_forgotten || is_back {
@@ -155,12 +187,11 @@ impl Server for Redis {
     async fn ask(
         &self,
         mut connection: Connection,
-        question: Question,
+        question: &Question,
         health: &Health,
     ) -> Result<TokenAnswer, Fault> {
-        let Question { quota, needed, wanted, unspent, share_left, .. } = question;
-        let (start, clients, key) =
-            (Instant::now(), health.known_clients(), self.key_of(&question));
+        let &Question { quota, needed, wanted, unspent, share_left, .. } = question;
+        let (start, clients, key) = (Instant::now(), health.known_clients(), self.key_of(question));
         let is_settled = start >= self.settles_at.get();
         let (slot, tail) = slot_and_tail(&quota);
         let margin = (self.round_trip.get() * 2).min(health.deadline).as_millis() as u64 + 2;
@@ -185,13 +216,11 @@ impl Server for Redis {
             unspent.tokens,
             unspent.receipt,
         ];
-        let unreported =
-            question.unreported.iter().flat_map(|(tokens, left)| [*tokens, left.0.into()]);
         let mut take = self.take.key(&key);
-        for number in numbers.into_iter().chain(unreported) {
+        for number in numbers.into_iter().chain(self.news(&key, question, start).concat()) {
             take.arg(number.min(LARGEST_NUMBER));
         }
-        let (tokens, micros, receipt, left, counts): (u64, i64, u64, u64, Counts) =
+        let (tokens, micros, receipt, left, counts): (u64, i64, u64, u64, Vec<Count>) =
             take.invoke_async(&mut connection).await.map_err(fault)?;
         self.round_trip.set((self.round_trip.get() * 7 + start.elapsed()) / 8);
         self.ledger.borrow_mut().remember(key, counts, Duration::from_millis(window + 2 * slot));
@@ -212,6 +241,17 @@ impl Server for Redis {
                 TokenAnswer::Denied { retry_after, ask_after, left }
             }
         })
+    }
+
+    fn note_answered(&self, question: &Question, is_heard: bool) {
+        let Some(&(_, latest)) = question.unreported.first() else { return };
+        let (key, mut reports) = (self.key_of(question), self.counted_reports.borrow_mut());
+        if is_heard {
+            reports.forget(&key);
+        } else {
+            let lifetime = latest.saturating_duration_since(Instant::now());
+            reports.remember(key, question.unreported.clone(), lifetime);
+        }
     }
 
     async fn leave(&self, mut connection: Connection) {
