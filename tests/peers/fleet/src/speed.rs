@@ -34,7 +34,10 @@ pub fn measure() -> Fallible<Figures> {
     let mut key = 0;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        let ours = calls_a_second(1000, || Ok(leased.enter()?.end(Outcome::Success)))?;
+        let ours = calls_a_second(1000, || {
+            leased.enter()?.end(Outcome::Success);
+            Ok(())
+        })?;
         let peer = calls_a_second(10, || Ok(script.key("counter").invoke(&mut connection)?))?;
         let asking = calls_a_second(10, || {
             key += 1;
