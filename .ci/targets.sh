@@ -5,8 +5,8 @@
 #   use_targets thumbv6m-none-eabi riscv32imac-unknown-none-elf
 #
 # From then on `cargo build|run|clippy --target TRIPLE` works in that shell. A target comes from
-# rustup where that is possible. Otherwise `core` and `alloc` are compiled once into a sysroot under
-# target/, and the toolchain itself is left alone.
+# rustup where that is possible. Otherwise `core` and `alloc` are compiled once, from the
+# toolchain's rust-src, into a sysroot under target/.
 
 _project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -24,23 +24,13 @@ use_targets() {
   done
 }
 
-# Without a route to its server rustup hangs, so it gets a deadline, and no second try after a failure.
+# Without a route to its server rustup hangs, so it gets a deadline, and no second try after missing it.
 try_rustup() {
-  [ -z "${_rustup_failed:-}" ] && command -v rustup >/dev/null &&
-    timeout "${RUSTUP_DEADLINE_SECONDS:-20}" rustup "$@" && return
-  _rustup_failed=yes
-  return 1
-}
-
-# install_from_conda FOLDER ARGUMENT...
-install_from_conda() {
-  local folder=$1
-  shift
-  if ! command -v micromamba >/dev/null; then
-    echo "cannot install $*: rustup did not provide it, and micromamba is not on PATH" >&2
-    return 1
-  fi
-  micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"
+  local status=0
+  [ -z "${_rustup_hangs:-}" ] && command -v rustup >/dev/null || return 1
+  RUST_BACKTRACE=0 timeout "${RUSTUP_DEADLINE_SECONDS:-120}" rustup "$@" || status=$?
+  [ $status -ne 124 ] || _rustup_hangs=yes
+  return $status
 }
 
 _toolchain_has() {
@@ -49,14 +39,13 @@ _toolchain_has() {
 
 # Prints the folder of the standard library's source, in the compiler's own version.
 _library_source() {
-  local within=lib/rustlib/src/rust/library version prefix
-  prefix=$(rustc --print sysroot)
-  if [ ! -d "$prefix/$within" ]; then
-    version=$(rustc --version | cut -d' ' -f2)
-    prefix=$_project_root/target/rust-src/$version
-    [ -d "$prefix/$within" ] || install_from_conda "$prefix" --no-deps "rust-src=$version" >&2 || return
+  local library
+  library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
+  if [ ! -d "$library" ] && ! try_rustup component add rust-src >&2; then
+    echo "this toolchain has neither the target nor rust-src to build it from" >&2
+    return 1
   fi
-  echo "$prefix/$within"
+  echo "$library"
 }
 
 _build_libraries() {
@@ -94,6 +83,7 @@ END
   ) || return
 
   # The rename comes last, so an interrupted build is never taken for a finished one.
-  cp "$package/build/$triple/release/deps/"*.rlib "$destination/partial/" &&
+  find "$package/build/$triple/release" -mindepth 2 \( -name '*.rlib' -o -name '*.rmeta' \) \
+    -exec cp {} "$destination/partial/" \; &&
     mv "$destination/partial" "$destination/lib"
 }

@@ -1,6 +1,6 @@
 //! The thread's context: the entrance, the origin and the call that is running.
 
-use std::cell::Cell;
+use std::{cell::Cell, mem::DropGuard};
 
 use sentinel_nostd::{DEFAULT_CONTEXT, Parent, storage::Ambient};
 
@@ -42,7 +42,7 @@ impl Caller {
     /// Runs `work` with these names as the thread's. They are lent, as copying them stalls the processor.
     #[inline(always)]
     fn lend<R>(&self, work: impl FnOnce() -> R) -> R {
-        let _names = SetHasNames::to(self.has_names());
+        let _names = set(|frame| &frame.has_names, self.has_names());
         if self.has_names() { CALLER.set(self, work) } else { work() }
     }
 }
@@ -124,14 +124,15 @@ impl Context {
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let is_nested = ThreadAmbient::has_names();
         let is_entering = !is_nested && self.caller.has_names();
-        let _parent = (is_entering || self.parent.is_some()).then(|| SetParent::to(self.parent));
+        let _parent =
+            (is_entering || self.parent.is_some()).then(|| set(|frame| &frame.parent, self.parent));
         if is_entering { self.caller.lend(work) } else { work() }
     }
 
     /// Runs `work` in this context, whatever surrounds it now.
     #[inline(always)]
     pub(crate) fn lend<R>(&self, work: impl FnOnce() -> R) -> R {
-        let _parent = SetParent::to(self.parent);
+        let _parent = set(|frame| &frame.parent, self.parent);
         self.caller.lend(work)
     }
 
@@ -143,38 +144,11 @@ impl Context {
     }
 }
 
-/// Puts the thread's parent back when it goes, also in a panic.
-struct SetParent(Option<Parent>);
-
-impl SetParent {
-    #[inline(always)]
-    fn to(parent: Option<Parent>) -> Self {
-        Self(FRAME.with(|frame| frame.parent.replace(parent)))
-    }
-}
-
-impl Drop for SetParent {
-    #[inline(always)]
-    fn drop(&mut self) {
-        FRAME.with(|frame| frame.parent.set(self.0));
-    }
-}
-
-/// Likewise for whether the thread has an entrance or an origin.
-struct SetHasNames(bool);
-
-impl SetHasNames {
-    #[inline(always)]
-    fn to(has_names: bool) -> Self {
-        Self(FRAME.with(|frame| frame.has_names.replace(has_names)))
-    }
-}
-
-impl Drop for SetHasNames {
-    #[inline(always)]
-    fn drop(&mut self) {
-        FRAME.with(|frame| frame.has_names.set(self.0));
-    }
+/// Sets a part of the thread's frame until the guard goes, also in a panic.
+#[inline(always)]
+fn set<T: Copy>(part: impl Fn(&Frame) -> &Cell<T>, value: T) -> DropGuard<T, impl FnOnce(T)> {
+    let before = FRAME.with(|frame| part(frame).replace(value));
+    DropGuard::new(before, move |before| FRAME.with(|frame| part(frame).set(before)))
 }
 
 /// Hands the thread's context to the engine.
@@ -216,7 +190,7 @@ impl Ambient for ThreadAmbient {
 
     #[inline(always)]
     fn inside<R>(context: &sentinel_nostd::Context<'_>, work: impl FnOnce() -> R) -> R {
-        let _parent = SetParent::to(context.parent);
+        let _parent = set(|frame| &frame.parent, context.parent);
         if context.has_names() { Caller::of_call(context).lend(work) } else { work() }
     }
 

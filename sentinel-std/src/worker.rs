@@ -1,7 +1,6 @@
 //! A background thread that lives as long as its handle.
 
 use std::{
-    convert::Infallible,
     io,
     sync::mpsc::{self, RecvTimeoutError, Sender},
     thread,
@@ -12,7 +11,7 @@ use std::{
 /// step may be stuck in a read, or be the very code that drops the handle.
 #[derive(Debug)]
 pub(crate) struct Worker {
-    _keep_alive: Sender<Infallible>,
+    _keep_alive: Sender<!>,
 }
 
 impl Worker {

@@ -1,7 +1,6 @@
 //! Calls and contexts in tokio tasks, on the machine's clock.
 
 use std::{
-    convert::Infallible,
     future::{pending, ready},
     time::Instant,
 };
@@ -53,7 +52,7 @@ async fn a_queued_call_starts_no_sooner_than_its_turn() {
     sentinel.load(&rules![Rule::rate("db", 50).paced(secs(5))]).unwrap();
     let start = Instant::now();
     for _ in 0..4 {
-        sentinel.named("db").run(ready(Ok::<_, Infallible>(()))).await.unwrap();
+        sentinel.named("db").run(ready(Ok::<_, !>(()))).await.unwrap();
     }
     assert!(start.elapsed() >= ms(59), "{:?}", start.elapsed());
 }
@@ -76,7 +75,7 @@ async fn a_wait_frees_the_only_worker_and_can_be_cancelled() {
 #[tokio::test]
 async fn work_that_outlasts_its_timeout_ends() {
     let sentinel = Sentinel::new();
-    let call = sentinel.named("db").run(pending::<Result<(), Infallible>>()).timeout(ms(5));
+    let call = sentinel.named("db").run(pending::<Result<(), !>>()).timeout(ms(5));
     assert_eq!(call.await, Err(CallError::TimedOut));
     assert_eq!(sentinel.stats("db").unwrap().active, 0);
 }

@@ -75,8 +75,8 @@ fn random_request(random: &mut Random) -> Request {
     Request {
         resource: random.pick(&RESOURCES),
         context: random.pick(&CONTEXTS),
-        origin: Some(random.pick(&ORIGINS)).filter(|_| !random.one_in(4)),
-        key: Some(random.below(3)).filter(|_| !random.one_in(4)),
+        origin: (!random.one_in(4)).then(|| random.pick(&ORIGINS)),
+        key: (!random.one_in(4)).then(|| random.below(3)),
         weight: random.pick(&[1, 1, 1, 2, 3]),
         inbound: random.one_in(2),
         prioritized: random.one_in(5),

@@ -137,7 +137,7 @@ fn compare<S: Capacity>(seed: u64) -> (u32, u32) {
             };
             assert_eq!(fixed.call(planned), heap.call(planned), "seed {seed}, round {round}");
             let outcomes = [Outcome::Success, Outcome::Failure, Outcome::Ignored];
-            let ending = Some(random.pick(&outcomes)).filter(|_| !random.one_in(3));
+            let ending = (!random.one_in(3)).then(|| random.pick(&outcomes));
             let time = ms(random.below(120));
             fixed.pass_time(time, ending);
             heap.pass_time(time, ending);

@@ -108,7 +108,7 @@ impl Case {
             4 => {
                 let load = Decimal::whole(dice.pick(&[0, 30], &[u64::MAX]));
                 let cpu = percent(dice.pick(&[20, 90], &[0, u32::MAX]));
-                Step::Readings(Some(load), Some(cpu).filter(|_| !dice.random.one_in(5)))
+                Step::Readings(Some(load), (!dice.random.one_in(5)).then_some(cpu))
             }
             5 => {
                 let forcings = [Forcing::Open, Forcing::Closed, Forcing::Released];

@@ -107,12 +107,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
             Breakers { rules: member.bank.of(banks).items(), first, ended, probe: trail.probe() };
         let is_overflow = S::HAS_PATTERNS && resource == ResourceKey::OVERFLOW;
         if Holds::<S>::EXIST && trail.held != 0 {
-            self.give_back_holds(
-                trail.held,
-                tables,
-                Some(&breakers).filter(|_| is_overflow),
-                events,
-            );
+            self.give_back_holds(trail.held, tables, is_overflow.then_some(&breakers), events);
         }
         if !is_overflow && breakers.record::<Self, _>(tables, events, |_| true) {
             member.summarize(breakers.rules, tables.states.items());

@@ -207,7 +207,7 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         };
 
         let mut errands = Errands::new(self.hooks.slot().check(&info).map_err(Refusal::disowned));
-        let request = self.request(call, Some(caller).filter(|_| !info.context.is_empty()), mode);
+        let request = self.request(call, (!info.context.is_empty()).then_some(caller), mode);
         let answer = loop {
             let resource = match call.target {
                 Target::Handle(key) => key,

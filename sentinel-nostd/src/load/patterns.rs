@@ -93,7 +93,7 @@ impl<C: Clock, S: Storage, H> Sentinel<C, S, H> {
         self.patterns_for(self.live_bank(), name, Kinds::default(), &mut |owner, pattern| {
             is_whole &= matched.push(PackedId::new(owner, pattern.position)).is_ok();
         });
-        body(Some(&matched).filter(|_| is_whole))
+        body(is_whole.then_some(&matched))
     }
 
     /// Lets calls in to a resource that has just been made, once it has the pattern rules in force.

@@ -41,7 +41,7 @@ pub(crate) struct Ring {
 impl Ring {
     /// As its rule gave it.
     pub fn room(&self) -> KeyRoom {
-        let max_keys = Some(self.capacity).filter(|_| !self.has_default_capacity);
+        let max_keys = (!self.has_default_capacity).then_some(self.capacity);
         KeyRoom { max_keys, pass_when_full: self.pass_when_full }
     }
 }

@@ -112,7 +112,7 @@ pub trait Ambient {
 pub struct NoAmbient;
 
 impl Ambient for NoAmbient {
-    type Saved = core::convert::Infallible;
+    type Saved = !;
 
     #[inline(always)]
     fn save() -> Option<Self::Saved> {

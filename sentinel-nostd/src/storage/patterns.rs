@@ -53,7 +53,7 @@ impl Empty for NoPatterns {
 impl Patterns for NoPatterns {
     const EXIST: bool = false;
 
-    type Set = core::convert::Infallible;
+    type Set = !;
 
     fn stage(&self, _: bool, _: Owner, _: Option<Self::Set>) -> bool {
         false

@@ -1,7 +1,6 @@
 //! The port's HTTP server, on a thread and a runtime of its own, with its limits.
 
 use std::{
-    convert::Infallible,
     io,
     net::{self, IpAddr},
     sync::Arc,
@@ -48,7 +47,7 @@ const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 const PAUSE_BETWEEN_COMPLAINTS: Duration = Duration::from_secs(60);
 
 /// Dropping it returns once the port is closed.
-pub(super) struct Server(Option<(oneshot::Sender<Infallible>, JoinHandle<()>)>);
+pub(super) struct Server(Option<(oneshot::Sender<!>, JoinHandle<()>)>);
 
 impl Server {
     pub fn start<C: Clock + Send + Sync + 'static, H: Send + Sync + 'static>(

@@ -56,7 +56,7 @@ impl<C: Clock, H: Hooks> Sentinel<C, H> {
         route: &str,
         request: &impl GatewayRequest,
     ) -> Result<GatewayPass<C, H>, Refusal> {
-        let mut met = SmallVec::<[_; 4]>::new();
+        let mut met = SmallVec::<_, 4>::new();
         for table in tables {
             table.find(route, request, |selector| {
                 met.extend(selector.key(request).map(|key| (selector.resource(), key)));

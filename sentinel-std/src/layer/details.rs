@@ -14,7 +14,7 @@ const INLINE_ARGUMENTS: usize = 4;
 pub struct CallDetails<'r> {
     resource: Cow<'r, str>,
     origin: Option<Cow<'r, str>>,
-    arguments: SmallVec<[Argument<'r>; INLINE_ARGUMENTS]>,
+    arguments: SmallVec<Argument<'r>, INLINE_ARGUMENTS>,
     pub(crate) weight: u32,
     pub(crate) is_inbound: bool,
     pub(crate) is_prioritized: bool,
@@ -101,9 +101,7 @@ impl<'r> CallDetails<'r> {
     pub(crate) fn with_keys<R>(&self, body: impl FnOnce(&[Key<'_>]) -> R) -> R {
         match self.arguments.as_slice() {
             [only] => body(&[only.key()]),
-            all => {
-                body(&all.iter().map(Argument::key).collect::<SmallVec<[_; INLINE_ARGUMENTS]>>())
-            }
+            all => body(&all.iter().map(Argument::key).collect::<SmallVec<_, INLINE_ARGUMENTS>>()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A request's call, from its admission to its end.
 
-use std::mem;
+use std::mem::DropGuard;
 
 use sentinel_nostd::{
     Clock, Hooks,
@@ -75,12 +75,12 @@ impl<C: Clock, H: Hooks> Running<C, H> {
     /// Runs `work` in the call's context. If it panics, the call has failed.
     #[inline(always)]
     pub fn within<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        let unwinding = FailOnDrop(self);
-        let result = match &unwinding.0.0 {
+        let unwinding = DropGuard::new(self, |running| running.end(Outcome::Failure));
+        let result = match &unwinding.0 {
             Some(active) => active.context.lend(work),
             None => work(),
         };
-        mem::forget(unwinding);
+        DropGuard::dismiss(unwinding);
         result
     }
 
@@ -105,13 +105,5 @@ impl<C: Clock, H: Hooks> Running<C, H> {
 impl<C: Clock, H: Hooks> Default for Running<C, H> {
     fn default() -> Self {
         Self(None)
-    }
-}
-
-struct FailOnDrop<'a, C: Clock, H: Hooks>(&'a mut Running<C, H>);
-
-impl<C: Clock, H: Hooks> Drop for FailOnDrop<'_, C, H> {
-    fn drop(&mut self) {
-        self.0.end(Outcome::Failure);
     }
 }

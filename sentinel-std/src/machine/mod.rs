@@ -1,18 +1,10 @@
 //! The machine's load average and CPU use, sampled for as long as a system rule needs them.
 
-#[cfg(any(target_os = "linux", target_os = "android"))]
-mod linux;
-#[cfg(any(windows, target_os = "macos", target_os = "freebsd"))]
-mod portable;
 mod sampler;
 mod sampling;
 
 use std::{io, time::Instant};
 
-#[cfg(any(target_os = "linux", target_os = "android"))]
-pub(crate) use linux::open_meter;
-#[cfg(any(windows, target_os = "macos", target_os = "freebsd"))]
-pub(crate) use portable::open_meter;
 pub(crate) use sampler::Recipient;
 pub(crate) use sampling::Sampling;
 use sentinel_nostd::rule::Reading;
@@ -26,15 +18,20 @@ pub(crate) trait Meter: Send {
 /// Makes a meter, or says why the platform has none.
 pub(crate) type OpenMeter = fn(Reading) -> io::Result<Box<dyn Meter>>;
 
-#[cfg(not(any(
-    target_os = "linux",
-    target_os = "android",
-    windows,
-    target_os = "macos",
-    target_os = "freebsd"
-)))]
-pub(crate) fn open_meter(_: Reading) -> io::Result<Box<dyn Meter>> {
-    Err(io::ErrorKind::Unsupported.into())
+cfg_select! {
+    any(target_os = "linux", target_os = "android") => {
+        mod linux;
+        pub(crate) use linux::open_meter;
+    }
+    any(windows, target_os = "macos", target_os = "freebsd") => {
+        mod portable;
+        pub(crate) use portable::open_meter;
+    }
+    _ => {
+        pub(crate) fn open_meter(_: Reading) -> io::Result<Box<dyn Meter>> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+    }
 }
 
 fn name_of(reading: Reading) -> &'static str {

@@ -23,7 +23,7 @@ impl TokenSource for Backhaul {
     }
 
     fn ask_blocking(&self, _: &TokenRequest<'_>) -> TokenAnswer {
-        match LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(2)) {
+        match LEFT.try_update(Relaxed, Relaxed, |left| left.checked_sub(2)) {
             Ok(_) => TokenAnswer::Granted {
                 lot: Lot { tokens: 2, receipt: 0 },
                 lasts: ms(500),

@@ -1,6 +1,6 @@
 //! A request that waits for tokens behind a layer.
 
-use std::{convert::Infallible, pin::pin};
+use std::pin::pin;
 
 use axum::{Router, body::Body, routing::get};
 use futures_util::FutureExt;
@@ -42,7 +42,7 @@ fn an_http_request_awaits_its_tokens_and_is_judged_once_by_the_gateway() {
 fn an_outbound_request_keeps_its_senders_context_while_it_waits() {
     let rule = Rule::rate("lookup", 9).for_origin("app").shared(Cluster::global(1));
     let (sentinel, script) = Script::instance(&rules![rule]);
-    let inner = service_fn(async |()| Ok::<_, Infallible>(Context::current()));
+    let inner = service_fn(async |()| Ok::<_, !>(Context::current()));
     let mut service = SentinelLayer::new(&sentinel, "lookup").layer(inner);
     let sender = Context::new("checkout").origin("app");
     let mut response = pin!(sender.run(|| service.call(())));

@@ -1,6 +1,6 @@
 //! axum over loopback connections.
 
-use std::{convert::Infallible, future::pending, net::SocketAddr, sync::Arc};
+use std::{future::pending, net::SocketAddr, sync::Arc};
 
 use axum::{Router, body::Body, extract::Path, routing::get};
 use futures_util::{StreamExt, stream};
@@ -33,7 +33,7 @@ async fn fetch(server: SocketAddr, path: &str) -> String {
     response
 }
 
-fn one_chunk() -> impl stream::Stream<Item = Result<&'static str, Infallible>> {
+fn one_chunk() -> impl stream::Stream<Item = Result<&'static str, !>> {
     stream::iter([Ok("chunk")])
 }
 

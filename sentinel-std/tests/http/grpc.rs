@@ -1,9 +1,6 @@
 //! tonic over loopback connections.
 
-use std::{
-    convert::Infallible,
-    task::{Context, Poll},
-};
+use std::task::{Context, Poll};
 
 use futures_util::{StreamExt, future::BoxFuture, stream};
 use sentinel_std::{
@@ -36,10 +33,10 @@ impl NamedService for Script {
 
 impl Service<http::Request<Body>> for Script {
     type Response = http::Response<Body>;
-    type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+    type Error = !;
+    type Future = BoxFuture<'static, Result<Self::Response, !>>;
 
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), !>> {
         Poll::Ready(Ok(()))
     }
 

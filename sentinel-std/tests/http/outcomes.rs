@@ -1,6 +1,6 @@
 //! When a call ends, and how.
 
-use std::{convert::Infallible, io};
+use std::io;
 
 use axum::{Router, body::Body, extract::Path, routing::get};
 use bytes::Bytes;
@@ -116,7 +116,7 @@ async fn a_stream_is_read_in_its_routes_context() {
 async fn a_client_may_leave_a_body_unread_and_its_errors_are_failures() {
     let (sentinel, _) = mocked(&[]);
     let layer = HttpLayer::client(&sentinel, "billing");
-    let answering = service_fn(async |_| Ok::<_, Infallible>(Response::new(body_of(&[DATA]))));
+    let answering = service_fn(async |_| Ok::<_, !>(Response::new(body_of(&[DATA]))));
     layer.layer(answering).oneshot(http::Request::new(())).await.unwrap();
     let failing = service_fn(async |_| Err::<Response<Body>, _>("no connection"));
     layer.layer(failing).oneshot(http::Request::new(())).await.unwrap_err();

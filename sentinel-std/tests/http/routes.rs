@@ -1,7 +1,5 @@
 //! Resources, contexts and arguments.
 
-use std::convert::Infallible;
-
 use axum::{Router, body::Body, routing::get};
 use http::{Response, StatusCode};
 use sentinel_std::{
@@ -23,7 +21,7 @@ fn app(layer: MockedLayer) -> Router {
         .layer(layer)
 }
 
-async fn empty(_: http::Request<Body>) -> Result<Response<Body>, Infallible> {
+async fn empty(_: http::Request<Body>) -> Result<Response<Body>, !> {
     Ok(Response::default())
 }
 

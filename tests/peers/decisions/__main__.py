@@ -1,7 +1,5 @@
 """Plays seeded scenarios on Java Sentinel and on `sentinel replay`, and compares every answer as text."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """The two sides, each as a function from scenarios to answers."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys

@@ -4,8 +4,6 @@
 last that can refuse. "Response time": rules that read it never meet a queue.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random

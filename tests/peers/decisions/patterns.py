@@ -1,7 +1,5 @@
 """Random regular expressions in Java's syntax, and names to try them on."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from random import Random

@@ -1,7 +1,5 @@
 """Random rules. Each function stays clear of the rows of docs/java.md's differences that it names."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from random import Random
 from typing import Any

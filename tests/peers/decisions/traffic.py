@@ -1,7 +1,5 @@
 """Random calls, in bursts and lulls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from random import Random

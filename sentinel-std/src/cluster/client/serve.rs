@@ -2,7 +2,6 @@
 
 use std::{
     cell::RefCell,
-    convert::Infallible,
     pin::pin,
     rc::Rc,
     sync::{self, Arc},
@@ -166,7 +165,7 @@ impl<S: Server> Link<S> {
         }
     }
 
-    async fn stay_connected(&self, first_try: sync::mpsc::Sender<Result<(), Fault>>) -> Infallible {
+    async fn stay_connected(&self, first_try: sync::mpsc::Sender<Result<(), Fault>>) -> ! {
         let (mut first_try, mut pause) = (Some(first_try), RETRY);
         loop {
             let mut has_worked = false;
@@ -186,7 +185,7 @@ impl<S: Server> Link<S> {
         }
     }
 
-    async fn keep_connection(&self, mut on_up: impl FnMut()) -> Result<Infallible, Fault> {
+    async fn keep_connection(&self, mut on_up: impl FnMut()) -> Result<!, Fault> {
         let (health, mut rest, mut up_since) = (&*self.health, RETRY, Instant::now());
         let connection = patiently(self.server.connect()).await??;
         self.connection.replace(Some(connection.clone()));

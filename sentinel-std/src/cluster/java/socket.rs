@@ -3,8 +3,8 @@
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
-    convert::Infallible,
     io,
+    mem::DropGuard,
     rc::Rc,
 };
 
@@ -63,7 +63,8 @@ impl Socket {
         self.frames.send(frame).await.map_err(|_| closed())?;
         let (sender, reply) = oneshot::channel();
         self.waiting.borrow_mut().insert(id, sender);
-        let _forget = Forget(&self.waiting, id);
+        // Its deadline may cancel this.
+        let _listed = DropGuard::new(id, |id| drop(self.waiting.borrow_mut().remove(&id)));
         reply.await.map_err(|_| closed())
     }
 }
@@ -74,16 +75,7 @@ impl Drop for Socket {
     }
 }
 
-/// Takes a request off the list also when its deadline cancels it.
-struct Forget<'a>(&'a Waiting, i32);
-
-impl Drop for Forget<'_> {
-    fn drop(&mut self) {
-        self.0.borrow_mut().remove(&self.1);
-    }
-}
-
-async fn read(reader: tcp::ReadHalf<'_>, waiting: &Waiting) -> io::Result<Infallible> {
+async fn read(reader: tcp::ReadHalf<'_>, waiting: &Waiting) -> io::Result<!> {
     let (mut reader, mut payload) = (BufReader::new(reader), Vec::new());
     loop {
         payload.resize(reader.read_u16().await?.into(), 0);
@@ -100,7 +92,7 @@ async fn read(reader: tcp::ReadHalf<'_>, waiting: &Waiting) -> io::Result<Infall
 async fn write(
     mut writer: tcp::WriteHalf<'_>,
     mut queued: mpsc::Receiver<Vec<u8>>,
-) -> io::Result<Infallible> {
+) -> io::Result<!> {
     let mut frames = Vec::new();
     while queued.recv_many(&mut frames, MOST_QUEUED).await > 0 {
         writer.write_all(&frames.concat()).await?;

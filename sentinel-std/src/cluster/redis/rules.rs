@@ -1,6 +1,6 @@
 //! Rules from a Redis key, and their changes from a channel.
 
-use std::{convert::Infallible, fmt, str, time::Duration};
+use std::{fmt, str, time::Duration};
 
 use futures_util::{StreamExt, future::select_ok};
 use tokio::{sync::watch, time};
@@ -136,7 +136,7 @@ impl Place {
     }
 
     /// Subscribes before it reads, so that no change falls between.
-    async fn listen(&self, news: &watch::Sender<News>) -> Result<Infallible, Fault> {
+    async fn listen(&self, news: &watch::Sender<News>) -> Result<!, Fault> {
         // Every node of a cluster hears every message.
         let nodes = self.target.nodes.iter().map(|node| Box::pin(node.get_async_pubsub()));
         let (mut channel, mut messages) =

@@ -33,7 +33,7 @@ pub(super) fn open_meter_under(root: &Path, reading: Reading) -> io::Result<Box<
 /// The kernel's files hold paths and process names, which need not be UTF-8.
 fn read(path: &Path) -> io::Result<String> {
     match fs::read(path) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(bytes) => Ok(String::from_utf8_lossy_owned(bytes)),
         Err(error) => Err(io::Error::new(error.kind(), format!("{path:?}: {error}"))),
     }
 }

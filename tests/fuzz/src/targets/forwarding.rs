@@ -1,7 +1,6 @@
 //! The headers in which proxies name a client. An input is what a client put in one.
 
 use std::{
-    convert::Infallible,
     future::ready,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{LazyLock, Mutex},
@@ -49,7 +48,7 @@ fn client_of(header: ForwardingHeader, name: &str, peer: IpAddr, lines: &[&[u8]]
         .describe(|request, _| *SEEN.lock().unwrap() = request.client);
     let request = Request::get("/").extension(SocketAddr::new(peer, 4711));
     let request = lines.iter().fold(request, |request, line| request.header(name, *line));
-    let server = service_fn(|_| ready(Ok::<_, Infallible>(Response::new(String::new()))));
+    let server = service_fn(|_| ready(Ok::<_, !>(Response::new(String::new()))));
     layer.layer(server).oneshot(request.body(()).unwrap()).now_or_never().unwrap().unwrap();
     SEEN.lock().unwrap().take().expect("every request has a client")
 }

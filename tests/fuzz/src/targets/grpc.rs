@@ -1,6 +1,6 @@
 //! gRPC's paths and statuses. An input is a line each for a path, a content type and a status.
 
-use std::{convert::Infallible, future::ready, net::SocketAddr};
+use std::{future::ready, net::SocketAddr};
 
 use futures_util::FutureExt;
 use http::{Request, Response};
@@ -44,7 +44,7 @@ fn check(input: &[u8]) -> http::Result<()> {
     assert_eq!(standard_outcome(response.status(), response.headers()), outcome);
 
     let sentinel = Sentinel::with_clock(MockClock::new());
-    let server = service_fn(|_| ready(Ok::<_, Infallible>(response.clone())));
+    let server = service_fn(|_| ready(Ok::<_, !>(response.clone())));
     let service = HttpLayer::server(&sentinel).routes([LISTED]).layer(server);
     // The first answer can show that the path is a method, and the second call is then named by it.
     for _ in 0..2 {

@@ -98,7 +98,7 @@ impl<'a> Player<'a> {
         if resource.trim_ascii().is_empty() {
             return Err("call: the resource name must not be blank".into());
         }
-        let args: SmallVec<[Key<'_>; 4]> = line.args.iter().flatten().map(Argument::key).collect();
+        let args: SmallVec<Key<'_>, 4> = line.args.iter().flatten().map(Argument::key).collect();
         let mut call = self.sentinel.named(resource).args(&args);
         call = call.weight(line.count.map_or(1, |weight| weight.0));
         call = call.entrance(given(&line.context).unwrap_or(DEFAULT_CONTEXT));
