@@ -1,5 +1,9 @@
 //! Runs the Rust examples of the README and of `docs/` as doctests.
 
+// The firmware page needs its mock driver linked in.
+#[cfg(feature = "docs")]
+use embassy_time as _;
+
 macro_rules! pages {
     ($($name:ident: $path:literal,)*) => {
         $(

@@ -158,6 +158,13 @@ fn place_in_chain<S: Storage>(
         if rule.kinship(other) == Kinship::Equal {
             return Ok(None);
         }
+        if rule
+            .as_shared()
+            .zip(other.as_shared())
+            .is_some_and(|(new, old)| new.shares_count_with(old))
+        {
+            return Err(Table::ClusterIds);
+        }
         if other.chain_order() < order {
             before = link;
         }

@@ -166,6 +166,8 @@ pub enum Table {
     ResourceRules,
     /// Breakers on one resource: 16.
     ResourceBreakers,
+    /// Shared rules of one kind on one resource with the same id and window: one.
+    ClusterIds,
     /// Holds, without which a concurrency rule cannot count by key or origin.
     Holds,
     /// Context and origin nodes.
@@ -186,6 +188,9 @@ impl fmt::Display for Table {
             Self::Rules => "no room for another rule",
             Self::ResourceRules => "a resource takes at most 4,096 rules",
             Self::ResourceBreakers => "a resource takes at most 16 breakers",
+            Self::ClusterIds => {
+                "another rule of the resource is shared under the same id and window"
+            }
             Self::Holds => "no room to count running calls by key or origin",
             Self::Nodes => "no room for the context or origin that it names",
             Self::Keys => "no room for its keys",

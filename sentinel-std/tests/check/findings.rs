@@ -24,15 +24,15 @@ fn a_repeated_rule_adds_nothing() {
 }
 
 #[test]
-fn cluster_rules_with_one_id_and_window_count_a_call_twice() {
+fn cluster_rules_with_one_id_and_window_clash() {
     let with = |second: &str| {
         let shared = "resource: a, paramIdx: 0, count: 5, clusterMode: true";
         format!(
             "paramFlow:\n- {{{shared}, clusterConfig: {{flowId: 1}}}}\n- {{{shared}, {second}}}"
         )
     };
-    let twice = "paramFlow[0] on line 2 also meets counts twice";
-    finds(&with("clusterConfig: {flowId: 1, thresholdType: 1}"), twice);
+    let clash = "paramFlow[0] on line 2 has the same flowId and window";
+    finds(&with("clusterConfig: {flowId: 1, thresholdType: 1}"), clash);
     for apart in ["clusterConfig: {flowId: 2}", "durationInSec: 60, clusterConfig: {flowId: 1}"] {
         assert_eq!(findings(&with(apart)), [""; 0]);
     }

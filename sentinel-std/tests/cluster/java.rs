@@ -37,7 +37,8 @@ impl TokenServer {
         );
         let home = tempfile::tempdir().unwrap();
         let mut java = Command::new("java");
-        java.arg(format!("-Duser.home={}", home.path().display())).arg("-Dfile.encoding=UTF-8");
+        java.arg(format!("-Duser.home={}", home.path().display()))
+            .arg("--sun-misc-unsafe-memory-access=allow");
         java.args([
             "-classpath",
             &env::var("TOKEN_SERVER_CLASSPATH").unwrap(),

@@ -4,10 +4,10 @@ use std::{pin::pin, thread, time::Duration};
 
 use futures_util::FutureExt;
 use sentinel_std::{
-    Cause, Cluster, Decimal, Key, LoadError, MockClock, Outcome, Rule, RuleKind, Sentinel,
+    Cause, Cluster, Decimal, Key, LoadError, MockClock, Outcome, Owner, Rule, RuleKind, Sentinel,
     cluster::{Lot, TokenAnswer},
     ms, percent,
-    rule::{Field, Millis},
+    rule::{Field, Millis, Table},
     rules, secs,
 };
 
@@ -233,4 +233,22 @@ fn what_cannot_be_shared_is_refused_by_its_field() {
     ] {
         assert_eq!(sentinel.load(&[rule]), Err(LoadError::Invalid { position: 0, field }));
     }
+}
+
+#[test]
+fn two_rules_that_would_count_a_call_twice_are_refused_whoever_owns_them() {
+    let (sentinel, _) = Script::instance(&[SHARED]);
+    let load = |rule: Rule<'_>| sentinel.load_as(Owner::Source(0), [rule]);
+    let clash = Err(LoadError::NoRoom { position: 0, table: Table::ClusterIds });
+    assert_eq!(load(SHARED), clash);
+    assert_eq!(load(Rule::rate("r", 5).per(secs(1)).shared(FLEET).build()), clash);
+    for apart in [
+        Rule::rate("r", 5).per(secs(60)).shared(FLEET).build(),
+        Rule::rate("other", 5).shared(FLEET).build(),
+        Rule::key_rate("r", 5).shared(FLEET).build(),
+        SHARED.dry_run(),
+    ] {
+        assert_eq!(load(apart), Ok(()));
+    }
+    assert_eq!(sentinel.load(&[SHARED, SHARED]), Ok(()), "a repeated rule counts as one");
 }

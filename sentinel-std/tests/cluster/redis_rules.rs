@@ -74,3 +74,17 @@ fn it_can_be_built_inside_a_runtime() {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     assert!(runtime.block_on(async { has_count(&follower(&redis), 1) }));
 }
+
+#[test]
+#[ignore = "needs redis-server; .ci/run runs it"]
+fn a_rollback_that_nobody_publishes_is_found() {
+    let redis = RedisServer::start(&[]);
+    redis.query::<()>(&["SET", "rules", &flow(1)]);
+    let sentinel = follower(&redis);
+    publish(&redis, &flow(1));
+    redis.query::<()>(&["SET", "rules", &flow(2)]);
+    publish(&redis, &flow(2));
+    eventually(|| has_count(&sentinel, 2));
+    redis.query::<()>(&["SET", "rules", &flow(1)]);
+    eventually(|| has_count(&sentinel, 1));
+}

@@ -45,6 +45,13 @@ fn constructs_keep_their_meaning() {
 }
 
 #[test]
+fn lines_and_letter_case_differ_from_javas_as_documented() {
+    tells_apart(JAVA, "a.b", "a\rb", "a\nb");
+    tells_apart(JAVA, r"a$\n?", "a", "a\n");
+    tells_apart(JAVA, "(?i)é", "É", "e");
+}
+
+#[test]
 fn a_construct_that_is_lacking_is_refused_by_name() {
     for (source, construct) in [
         ("/(?!health).*", "look-ahead"),

@@ -2,6 +2,8 @@
 
 mod pool;
 
+use core::mem::discriminant;
+
 pub(crate) use pool::{Lease, Pool, Question};
 
 use super::{
@@ -94,22 +96,44 @@ impl SharedRule<'_> {
         ring.entries.shed::<S, _>(lanes, credit, |_, lane: &Lane<S>| lane.pool_standing(now))
     }
 
+    /// Whether a server would take the two for one limit, and so count a call that meets both twice.
+    pub fn shares_count_with(self, other: Self) -> bool {
+        self.cluster.id == other.cluster.id
+            && discriminant(&self.counts) == discriminant(&other.counts)
+            && self.window() == other.window()
+    }
+
+    /// The time that its count is for, and whether that is strict.
+    #[inline(always)]
+    fn period(self) -> (Millis, bool) {
+        match self.counts {
+            Counted::Calls(flow) => (flow.period(), flow.shape == Shape::Strict),
+            Counted::Keys(rule) => match rule.policy.limit {
+                KeyLimit::Tokens { period, .. } | KeyLimit::Paced { period, .. } => (period, false),
+                KeyLimit::Concurrency => (Millis::SECOND, false),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn window(self) -> Millis {
+        match self.period() {
+            (Millis::SECOND, false) => self.cluster.window,
+            (period, _) => period,
+        }
+    }
+
     #[inline(always)]
     pub fn quota<S: Storage>(self, hash: u64, tables: &Tables<S>) -> Quota {
-        let Cluster { id, window, buckets, is_per_client, .. } = *self.cluster;
-        let (count, period, is_strict) = match self.counts {
-            Counted::Calls(flow) => (flow.count(), flow.period(), flow.shape == Shape::Strict),
+        let Cluster { id, buckets, is_per_client, .. } = *self.cluster;
+        let count = match self.counts {
+            Counted::Calls(flow) => flow.count(),
             Counted::Keys(rule) => {
                 let exceptions = tables.rings.get(rule.exceptions.ring).map(|ring| ring.entries);
-                let count = rule.allowance::<S>(exceptions, &tables.listed, hash).count;
-                let period = match rule.policy.limit {
-                    KeyLimit::Tokens { period, .. } | KeyLimit::Paced { period, .. } => period,
-                    KeyLimit::Concurrency => Millis::SECOND,
-                };
-                (Decimal::whole(count as u64), period, false)
+                Decimal::whole(rule.allowance::<S>(exceptions, &tables.listed, hash).count as u64)
             }
         };
-        let window = if is_strict || period != Millis::SECOND { period } else { window };
+        let ((period, is_strict), window) = (self.period(), self.window());
         let (count, window) = match count.floor() {
             whole @ 1.. if window == period => (whole, window),
             _ => in_whole_tokens(count, period, window),

@@ -150,7 +150,12 @@ impl Place {
                 biased;
                 message = messages.next() => {
                     let message = message.ok_or_else(|| Fault::new("the connection was closed"))?;
-                    news.send_replace(Ok(Some(message.get_payload_bytes().into()))).ok();
+                    let published = Some(message.get_payload_bytes().to_vec());
+                    // Noted before anyone sees the rules, so that setting the key back is a change.
+                    if self.get(&mut connection).await? == published {
+                        stored = Some(published.clone());
+                    }
+                    news.send_replace(Ok(published)).ok();
                 }
                 _ = looks.tick() => {
                     patiently(channel.ping::<()>()).await?.map_err(fault)?;

@@ -41,6 +41,7 @@ impl Dialect {
     pub fn field_without_room(self, rule: &Rule<'_>, table: Table) -> Option<&'static str> {
         let field = match (table, rule) {
             (Table::Resources, _) => Field::Resource,
+            (Table::ClusterIds, _) => Field::ClusterId,
             (Table::Keys, _) => Field::MaxKeys,
             (Table::Listed, Rule::Authority(_)) => Field::Origin,
             (Table::Listed, _) => Field::Exception,

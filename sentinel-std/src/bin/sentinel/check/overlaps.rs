@@ -47,7 +47,7 @@ impl<'a> Overlaps<'a> {
             let same = earlier().find(|other| fleet_count(&other.rule()) == Some(count));
             warnings.extend(same.map(|same| {
                 format!(
-                    "a call that {} also meets counts twice: give each its own flowId",
+                    "{} has the same flowId and window, which an instance with a token source refuses",
                     name(same)
                 )
             }));
