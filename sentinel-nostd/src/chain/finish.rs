@@ -102,7 +102,8 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
             inbound.system.with(|_| inbound.meter.catch_up(ended.now, Self::HZ).depart(departure));
         }
 
-        let first = if member.forced == Forced::No { member.first_rule() } else { Link::NONE };
+        let has_breakers = member.forced == Forced::No && member.needs.has(Needs::BREAKERS);
+        let first = if has_breakers { member.first_rule() } else { Link::NONE };
         let breakers =
             Breakers { rules: member.bank.of(banks).items(), first, ended, probe: trail.probe() };
         let is_overflow = S::HAS_PATTERNS && resource == ResourceKey::OVERFLOW;

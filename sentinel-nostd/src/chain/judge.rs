@@ -151,6 +151,9 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         afterwards: Result<(), Refusal>,
         events: &mut Events<H::Observer>,
     ) -> Result<(), Refusal> {
+        if !S::MASKS_INTERRUPTS && member.admits_plainly(site.node, call.weight()) {
+            return afterwards;
+        }
         if Self::HAS_DETOURS && member.needs.has(Needs::DETOUR) {
             return detour((member, rules, first), call, site, afterwards, events);
         }

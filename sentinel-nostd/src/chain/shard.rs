@@ -22,6 +22,7 @@ impl Needs {
     pub const ONLY_TOKENS: Self = Self(4);
     /// A load has staged its other bank.
     const STAGED: Self = Self(8);
+    pub const BREAKERS: Self = Self(16);
 
     #[inline(always)]
     pub fn has(self, need: Self) -> bool {
@@ -42,8 +43,8 @@ type Running = u8;
 
 /// A resource's state, other than its statistics.
 pub(crate) struct Member {
-    /// A call with no context that keeps the window below this passes every rate rule and breaker, and needs
-    /// no other node. It is 0 unless all rules are plain rates, plain concurrency limits or closed breakers.
+    /// A call that keeps the window below this passes every rate rule and breaker. It is 0 unless all rules
+    /// are plain rates, plain concurrency limits or closed breakers; see also [`Self::needs_one_node`].
     pub plain_ceiling: Count,
     /// Likewise for the calls running, or 0 if no rule limits them. A larger limit is left to the chain.
     plain_running: Running,
@@ -97,11 +98,27 @@ impl Member {
             || node.active().saturating_add(weight) < self.plain_running as Count
     }
 
+    /// Whether a call with no context, which the ceiling admits, counts in no node but the resource's.
+    /// Where every instruction counts, the ceiling is 0 otherwise.
+    #[inline(always)]
+    pub fn needs_one_node<S: Storage>(&self) -> bool {
+        S::MASKS_INTERRUPTS || self.default_context.is_unsplit()
+    }
+
+    /// Whether the summary is enough to admit a call, which then has nothing to spend.
+    #[inline(always)]
+    pub fn admits_plainly(&self, node: &Node, weight: Count) -> bool {
+        !self.needs.has(Needs::ONLY_TOKENS)
+            && self.has_plain_place(node, weight)
+            && node.passes_below(weight, self.plain_ceiling).is_some()
+    }
+
     /// Works out again what lets calls skip parts of the chain.
     #[inline(never)]
     pub fn summarize<S: Storage>(&mut self, bank: &[Installed<S>], states: &[State]) {
-        let is_alone =
-            !self.is_staged() && self.default_context.is_unsplit() && self.forced != Forced::Open;
+        let is_alone = !self.is_staged()
+            && (!S::MASKS_INTERRUPTS || self.default_context.is_unsplit())
+            && self.forced != Forced::Open;
         let (mut ceiling, mut running) = (if is_alone { Count::MAX } else { 0 }, None);
         let mut needs = Needs(self.needs.0 & Needs::STAGED.0);
         needs.add(Needs::ENDINGS, self.default_context.is_split());
@@ -114,6 +131,7 @@ impl Member {
                 _ if rule.cluster().is_some() => false,
                 Some(Spec::Degrade(_)) => {
                     needs.add(Needs::ENDINGS, true);
+                    needs.add(Needs::BREAKERS, true);
                     matches!(rule.state.get(states), Some(State::Closed { .. }))
                 }
                 Some(Spec::Flow(flow)) if flow.is_simple() => {

@@ -95,7 +95,10 @@ impl<C: Clock, S: Storage, H: Hooks> Sentinel<C, S, H> {
         now: u64,
     ) -> Option<()> {
         let (member, weight) = (shard.members.as_ref().get(place)?, request.weight as Count);
-        if !node.is_current(now) || !member.has_plain_place(node, weight) {
+        if !member.needs_one_node::<S>()
+            || !node.is_current(now)
+            || !member.has_plain_place(node, weight)
+        {
             return None;
         }
         let passes = node.passes_below(weight, member.plain_ceiling)?;
