@@ -15,7 +15,7 @@ pub(crate) fn open_meter(reading: Reading) -> io::Result<Box<dyn Meter>> {
         }
         Reading::Load => Ok(Box::new(LoadMeter)),
         Reading::Cpu => {
-            let mut system = System::new();
+            let mut system = System::new().map_err(io::Error::other)?;
             // Use is measured from one refresh to the next.
             system.refresh_cpu_usage();
             if system.cpus().is_empty() {
@@ -30,7 +30,7 @@ struct LoadMeter;
 
 impl Meter for LoadMeter {
     fn measure(&mut self, _: Instant) -> io::Result<Option<f64>> {
-        Ok(Some(System::load_average().one))
+        Ok(Some(System::load_average().map_err(io::Error::other)?.one))
     }
 }
 
