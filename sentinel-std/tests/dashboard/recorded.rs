@@ -16,7 +16,7 @@ struct Exchange {
     reply: Option<String>,
 }
 
-/// Replays the session up to and including the step that starts with `last`.
+/// Replays the recording up to and including the step that starts with `last`.
 fn replay(last: &str) -> Service {
     let service = Service::new(include_str!("recorded/before.json"));
     let lines = include_str!("recorded/exchanges.jsonl").lines();
@@ -37,7 +37,7 @@ fn count(mut passes: impl FnMut() -> bool) -> usize {
 }
 
 #[test]
-fn the_session_leaves_a_file_that_a_restart_keeps() {
+fn the_recording_leaves_a_file_that_a_restart_keeps() {
     let service = replay("browser");
     assert_eq!(service.text(), include_str!("recorded/after.json"));
     assert_eq!(passes(&watching([&service.path]), "/ok"), 3);
