@@ -1,7 +1,6 @@
 # Run in the folder of the figures; it writes the SVG to standard output.
 set terminal svg size 900,900 font "sans-serif,12" background "white"
 set datafile separator tab
-set datafile columnheaders
 set multiplot layout 3,2 margins 0.14,0.98,0.09,0.96 spacing 0.04,0.06
 set border 3 linecolor "#666666"
 set tics nomirror
@@ -20,7 +19,7 @@ do for [threads in "1 2 16"] {
     set xlabel (threads == 16 ? "ns between calls" : "")
     unset key
     if (threads == 16 && size) { set key at screen 0.5,0.03 center horizontal samplen 1 maxrows 1 width -4 }
-    rows = sprintf("< awk -F'\t' 'NR == 1 || $2 == %d && $3 == %s' paths.tsv", size ? 10000 : 1, threads)
+    rows = sprintf("< awk -F'\t' '$2 == %d && $3 == %s' paths.tsv", size ? 10000 : 1, threads)
     plot for [way = 1:7] rows using (column(3 + way)):0:ytic(size ? "" : strcol(1)) \
       with points pointtype marks[way] pointsize 0.6 linecolor rgb colors[way] title names[way]
   }
